@@ -1,0 +1,1 @@
+"""Road maps, and the matching of positions to them."""

@@ -1,0 +1,1 @@
+"""The hidden Markov model that finds the route behind a trace."""
