@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from lanefix.jobs.evaluate import evaluate
     from lanefix.jobs.locate import locate
     from lanefix.jobs.simulate import simulate_town
+    from lanefix.roads.roadmap import RoadMap
 
-__all__ = ["InputError", "LanefixError", "demo", "evaluate", "locate", "simulate_town"]
+__all__ = ["InputError", "LanefixError", "RoadMap", "demo", "evaluate", "locate", "simulate_town"]
 
 
 def __getattr__(name: str) -> Any:
-    """Jobs are imported on first use, so that `lanefix --help` loads nothing heavy."""
+    """Imported on first use, so that `lanefix --help` loads nothing heavy."""
     if name not in __all__:
         raise AttributeError(f"module 'lanefix' has no attribute {name!r}")
-    return getattr(import_module(f"lanefix.jobs.{name.partition('_')[0]}"), name)
+    module = "roads.roadmap" if name == "RoadMap" else f"jobs.{name.partition('_')[0]}"
+    return getattr(import_module(f"lanefix.{module}"), name)

@@ -23,6 +23,11 @@ Columns = Annotated[
 ]
 VehicleFrom = Annotated[Literal["file", "folder"] | None, typer.Option(help="Make each file or folder a vehicle.")]
 
+MAP_HELP = "Roads as .osm.pbf, .osm (Lanelet2 too) or GeoJSON lines."
+DrivingSide = Annotated[
+    Literal["left", "right"] | None, typer.Option(help="The side that traffic keeps to, where the map does not say.")
+]
+
 
 def reading(date: dt.datetime | None, columns: list[str] | None, **others: str | None) -> dict[str, Any]:
     """The keywords that a job takes for reading its files."""

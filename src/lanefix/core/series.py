@@ -1,6 +1,8 @@
 """Small operations on columns of numbers in time order."""
 
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -9,12 +11,29 @@ from numpy.typing import NDArray
 from lanefix.core.arrays import Flags, Floats, Integers
 
 Columns: TypeAlias = dict[str, NDArray[Any] | pl.Series]
+Arrays = TypeVar("Arrays", bound=tuple[NDArray[Any], ...])  # a named tuple of columns
 
 
 def runs(flags: Flags) -> list[slice]:
     """A slice for each unbroken run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return [slice(first, last) for first, last in edges.reshape(-1, 2)]
+
+
+def spans(first: NDArray[Any], end: NDArray[Any]) -> tuple[Integers, Integers]:
+    """Every number from each of `first` up to its `end`: which span it is in, and the number."""
+    counts = end - first
+    span = np.repeat(np.arange(len(counts)), counts)
+    return span, np.arange(len(span)) + (first - np.cumsum(counts) + counts)[span]
+
+
+def joined(parts: Sequence[Arrays]) -> Arrays:
+    """The rows of one part after another."""
+    return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def taken(columns: Arrays, rows: slice | Flags | Integers) -> Arrays:
+    return type(columns)(*(column[rows] for column in columns))
 
 
 def running_median(values: Floats, window: int, causal: bool) -> Floats:
@@ -35,6 +54,20 @@ def held(values: NDArray[Any], causal: bool) -> Floats:
     return filled
 
 
+def first_known(*choices: Floats) -> Floats:
+    """In each row, the first of `choices` that is not NaN."""
+    return reduce(lambda known, choice: np.where(np.isnan(known), choice, known), choices)
+
+
+def missing(rows: int) -> Floats:
+    return np.broadcast_to(np.nan, rows)  # takes no memory
+
+
+def column_of(table: pl.DataFrame, name: str) -> Floats:
+    """NaN where a row, or the whole table, lacks it."""
+    return table[name].to_numpy() if name in table.columns else missing(len(table))
+
+
 def repeated(text: str, rows: int) -> pl.Series:
     return pl.Series([text]).new_from_index(0, rows)
 
@@ -45,4 +78,5 @@ def table_of(columns: Columns) -> pl.DataFrame:
 
 
 def as_datetimes(unix_s: Floats) -> pl.Series:
-    return pl.Series(np.round(unix_s * 1e6).astype(np.int64)).cast(pl.Datetime("us", "UTC"))
+    """Null for NaN."""
+    return pl.Series(np.round(unix_s * 1e6), nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("us", "UTC"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
-from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -77,11 +76,6 @@ def midnight(year: Floats, month: Floats, day: Floats) -> Floats:
 def floats(table: pl.DataFrame, column: str | pl.Expr) -> Floats:
     """A column as numbers, with NaN for what is missing or is not a number."""
     return table.select(column).to_series().cast(pl.Float64, strict=False).to_numpy()
-
-
-def first_known(*choices: Floats) -> Floats:
-    """In each row, the first of `choices` that is not NaN."""
-    return reduce(lambda known, choice: np.where(np.isnan(known), choice, known), choices)
 
 
 def _known(name: str, values: Floats) -> pl.Series:

@@ -11,12 +11,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lanefix.core.arrays import Flags, Floats, Integers
+from lanefix.core.fixes import FINEST_M, horizontal_sigmas, speed_and_course
 from lanefix.core.geodesy import offset_m
+from lanefix.core.series import column_of, first_known, missing
 
-_HDOP_M = 3.0  # the error along each axis that a dilution of precision of 1 stands for
 _UNSTATED_M = 2.5
-_RADIUS_68 = 1.51  # an accuracy is taken as Android defines it: the radius that holds 68% of the fixes
-_FINEST_M = 0.02
 
 
 @dataclass(frozen=True)
@@ -62,24 +61,18 @@ class Fixes(Readings):
 
     @classmethod
     def of(cls, table: pl.DataFrame) -> "Fixes":
-        def column(name: str) -> Floats:
-            return _column(table, name)
-
-        overall = _first(column("accuracy_m") / _RADIUS_68, column("hdop") * _HDOP_M, np.full(len(table), _UNSTATED_M))
-        east, north = (np.maximum(_first(column(f"sigma_{axis}_m"), overall), _FINEST_M) for axis in ("east", "north"))
-        velocity = column("vel_east_mps"), column("vel_north_mps")
+        east, north = horizontal_sigmas(table, _UNSTATED_M)
         return cls(
             *_times(table),
-            column("lat"),
-            column("lon"),
-            column("height_m"),
+            column_of(table, "lat"),
+            column_of(table, "lon"),
+            column_of(table, "height_m"),
             east,
             north,
-            np.maximum(_first(column("sigma_up_m"), east + north), _FINEST_M),
-            _first(np.hypot(*velocity), np.abs(column("speed_mps"))),
-            _first(np.arctan2(*velocity), np.radians(column("course_deg"))),
-            np.radians(column("heading_deg")),
-            np.radians(column("sigma_heading_deg")),
+            np.maximum(first_known(column_of(table, "sigma_up_m"), east + north), FINEST_M),
+            *speed_and_course(table),
+            np.radians(column_of(table, "heading_deg")),
+            np.radians(column_of(table, "sigma_heading_deg")),
         )
 
     @property
@@ -95,7 +88,7 @@ class Fixes(Readings):
     @property
     def direction(self) -> Floats:
         """The course, or else the heading."""
-        return _first(self.course, self.heading)
+        return first_known(self.course, self.heading)
 
     def steps_m(self) -> tuple[Floats, Floats]:
         """East and north from each fix to the next."""
@@ -111,7 +104,7 @@ class Channel(Readings):
 
     @classmethod
     def of(cls, table: pl.DataFrame, name: str) -> "Channel":
-        whole = cls(*_times(table), _column(table, name), _column(table, f"sigma_{name}"))
+        whole = cls(*_times(table), column_of(table, name), column_of(table, f"sigma_{name}"))
         return whole.take(np.isfinite(whole.value))
 
 
@@ -124,27 +117,11 @@ class Odometry(NamedTuple):
         return cls(Channel.of(table, "speed_mps"), Channel.of(table, "yaw_rate_radps"))
 
 
-def _missing(rows: int) -> Floats:
-    return np.broadcast_to(np.nan, rows)  # takes no memory
-
-
 def _take(column: Floats, rows: slice | Flags | Integers) -> Floats:
     taken = column[rows]
-    return _missing(len(taken)) if column.strides == (0,) and len(column) > 1 else taken
-
-
-def _column(table: pl.DataFrame, name: str) -> Floats:
-    return table[name].to_numpy() if name in table.columns else _missing(len(table))
+    return missing(len(taken)) if column.strides == (0,) and len(column) > 1 else taken
 
 
 def _times(table: pl.DataFrame) -> tuple[Floats, Floats]:
-    time = _column(table, "time")
-    return time, np.fmax(time, _column(table, "received")) if "received" in table.columns else time
-
-
-def _first(*choices: Floats) -> Floats:
-    """Row by row, the first that is not missing."""
-    chosen = choices[0]
-    for choice in choices[1:]:
-        chosen = np.where(np.isnan(chosen), choice, chosen)
-    return chosen
+    time = column_of(table, "time")
+    return time, np.fmax(time, column_of(table, "received")) if "received" in table.columns else time

@@ -1,7 +1,6 @@
-"""When trips begin and end, and at which times the trajectory has rows."""
+"""The times at which the trajectory has rows."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,22 +8,9 @@ from lanefix.core.arrays import Floats
 from lanefix.core.errors import InputError
 from lanefix.core.series import running_median
 
-TRIP_SILENCE_S = 300.0
 MOST_GRID_ROWS = 20_000_000
 _SHORTEST_BRIDGE_STEP_S = 1.0
-_INTERVALS_REMEMBERED, _LONG_MEMORY = 15, 10_000
-
-
-def trip_starts(sensors: Sequence[Floats], causal: bool = False) -> Floats:
-    """The first time of each trip, given the times at which each sensor reported."""
-    times = np.unique(np.concatenate(sensors))
-    gaps = np.diff(times)
-    silent = np.flatnonzero(gaps >= TRIP_SILENCE_S)
-    if len(silent):
-        usual = running_median(gaps, _LONG_MEMORY, causal)[silent] if causal else np.median(gaps)
-        silent = silent[gaps[silent] >= 3 * usual]
-    starts: Floats = times[np.append(0, silent + 1)]
-    return starts
+_INTERVALS_REMEMBERED = 15
 
 
 def usual_step_s(epochs: Floats, causal: bool) -> Floats:

@@ -10,7 +10,7 @@ from lanefix.core.errors import InputError
 from lanefix.core.geodesy import offset_m
 from lanefix.core.ledger import Entry
 from lanefix.core.series import Columns, as_datetimes, held, latest, repeated, table_of
-from lanefix.positioning.schedule import trip_starts
+from lanefix.core.trips import trip_starts
 
 CHI_SQUARED_95 = 5.991  # of two degrees of freedom
 _MOVING_MPS = 0.5

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from lanefix.core.ledger import Ledger
+from lanefix.core.trips import trip_starts
 from lanefix.estimation.robust import REJECTED
 from lanefix.positioning.fusion import Calibration
 from lanefix.positioning.method import Method
@@ -12,7 +13,6 @@ from lanefix.positioning.noise import FixNoise
 from lanefix.positioning.point import follow_fixes
 from lanefix.positioning.raw import Raw, signal_table
 from lanefix.positioning.readings import Fixes
-from lanefix.positioning.schedule import trip_starts
 from lanefix.positioning.solution import USED, Tabulator
 from lanefix.positioning.track import Track
 from lanefix.positioning.trip import Trip

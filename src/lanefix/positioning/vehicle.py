@@ -8,6 +8,7 @@ import polars as pl
 
 from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.core.ledger import Ledger
+from lanefix.core.trips import trip_starts
 from lanefix.estimation.robust import REJECTED
 from lanefix.positioning import schedule, screening
 from lanefix.positioning.method import Method
@@ -47,7 +48,7 @@ class Vehicle:
         fixes = believable(Fixes.of(fix_table), self.method.causal, self.ledger, self.name)
         everything = Sensors(fixes, ranges, self._plausible(Odometry.of(odometry_table)))
         verdicts = self._screen(fixes)
-        starts = schedule.trip_starts(
+        starts = trip_starts(
             [(ranges or fixes).time, *(channel.time for channel in everything.odometry)], self.method.causal
         )
         if not self.method.causal:

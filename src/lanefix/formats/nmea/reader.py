@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from lanefix.core.arrays import Floats
-from lanefix.formats.device_fixes import first_known, fixes_table, no_fix
+from lanefix.core.series import first_known
+from lanefix.formats.device_fixes import fixes_table, no_fix
 from lanefix.formats.device_text import HEAD_BYTES, head
 from lanefix.formats.nmea.dates import fix_times
 from lanefix.formats.nmea.epochs import Attached, Epochs

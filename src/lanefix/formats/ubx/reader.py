@@ -8,9 +8,10 @@ import polars as pl
 from lanefix.core.arrays import Floats, Integers
 from lanefix.core.errors import InputError
 from lanefix.core.ledger import Ledger
+from lanefix.core.series import first_known
 from lanefix.core.times import GPS_EPOCH_UNIX, SECONDS_PER_WEEK, gps_to_unix, midnight_unix
 from lanefix.formats import nmea
-from lanefix.formats.device_fixes import Solution, first_known, fixes_table, floats, midnight
+from lanefix.formats.device_fixes import Solution, fixes_table, floats, midnight
 from lanefix.formats.device_text import HEAD_BYTES
 from lanefix.formats.reading import NotALogError, Reader, Source
 from lanefix.formats.ubx import messages
