@@ -35,12 +35,12 @@ def follow_in_pieces(sensors: Sensors, times: Floats, method: Method, ledger: Le
         trip = follow_trip(piece, at, part, ledger, vehicle)
         own, piece_read = (at >= begin) & (at < end), piece.reading_times
         tracks.append(trip.track.take(own))
-        rows.append((trip.height[own], trip.slope_factor[own]))
+        rows.append((trip.height[own], trip.slope_factor[own], trip.reckoned[own]))
         calibrations.append(trip.calibration)
         trust[(read >= begin) & (read < end)] = trip.trust[(piece_read >= begin) & (piece_read < end)]
-    height, slope_factor = np.concatenate(rows, axis=1)
+    height, slope_factor, reckoned = map(np.concatenate, zip(*rows, strict=True))
     usual = pl.DataFrame(np.array(calibrations), nan_to_null=True).median().fill_null(np.nan).row(0)
-    return Trip(Track.joined(tracks), height, slope_factor, trust, Calibration(*usual))
+    return Trip(Track.joined(tracks), height, slope_factor, reckoned, trust, Calibration(*usual))
 
 
 def _cuts(events: Floats, times: Floats) -> list[float]:

@@ -42,6 +42,7 @@ class Solution:
     stops: vehicle, trip, start, end, duration_s, lat, lon.
     signals: from raw measurements, else None. vehicle, time, system, sat, azimuth_deg, elevation_deg, cn0_dbhz,
         residual_m and trust (the share of its weight that it kept) of every range.
+    route: with a map, else None. The legs of every trip, as `RoadMap.match` gives them.
     ledger: every record dropped or repaired, and every assumption made.
     """
 
@@ -51,6 +52,7 @@ class Solution:
     stops: pl.DataFrame
     ledger: tuple[Entry, ...]
     signals: pl.DataFrame | None = None
+    route: pl.DataFrame | None = None
 
     def figures(self) -> dict[str, Any]:
         """The totals over all vehicles."""
@@ -78,6 +80,7 @@ class Tabulator:
         self._trips: list[dict[str, object]] = []
         self._stops: list[dict[str, object]] = []
         self._signals: list[pl.DataFrame] = []
+        self._routes: list[pl.DataFrame] = []
 
     def __len__(self) -> int:
         return len(self._trips)
@@ -90,6 +93,9 @@ class Tabulator:
 
     def add_signals(self, signals: pl.DataFrame) -> None:
         self._signals.append(signals)
+
+    def add_route(self, legs: pl.DataFrame) -> None:
+        self._routes.append(legs)
 
     def add_trip(
         self,
@@ -123,8 +129,8 @@ class Tabulator:
 
     def solution(self, ledger: Sequence[Entry]) -> Solution:
         trips, stops = pl.DataFrame(self._trips, _TRIPS), pl.DataFrame(self._stops, _STOPS)
-        signals = pl.concat(self._signals) if self._signals else None
-        return Solution(pl.concat(self._tables), pl.concat(self._fixes), trips, stops, tuple(ledger), signals)
+        signals, route = (pl.concat(parts) if parts else None for parts in (self._signals, self._routes))
+        return Solution(pl.concat(self._tables), pl.concat(self._fixes), trips, stops, tuple(ledger), signals, route)
 
 
 def _trajectory(vehicle: str, number: int, trip: Trip, measured: Flags) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from lanefix.core.arrays import Flags, Floats, Integers
+from lanefix.core.arrays import Complexes, Flags, Floats, Integers
 from lanefix.core.geodesy import metres_per_radian
 from lanefix.core.series import latest
 
@@ -32,9 +32,7 @@ class Track:
     def at(self, times: Floats) -> "Track":
         """The latest row at each time, carried on at its velocity."""
         rows = self.take(latest(self.time, times))
-        (east, north), ahead = metres_per_radian(rows.lat), rows.speed * (times - rows.time)
-        lon, lat = rows.lon + ahead * np.sin(rows.heading) / east, rows.lat + ahead * np.cos(rows.heading) / north
-        return replace(rows, time=times, lon=lon, lat=lat)
+        return replace(rows.shifted(rows.velocity * (times - rows.time)), time=times)
 
     def take(self, rows: slice | Flags | Integers) -> "Track":
         return Track(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -53,9 +51,31 @@ class Track:
         """Where the velocity is as unsure along the track as across it, as it is from fixes alone."""
         return self.sigma_heading * np.maximum(self.speed, SLOWEST_MPS)
 
-    def apart_m(self, other: "Track") -> Floats:
+    @property
+    def sigma_velocity(self) -> Floats:
+        """Along each axis."""
+        return np.where(self.standing, 0.0, self.sigma_heading * np.maximum(np.abs(self.speed), SLOWEST_MPS))
+
+    @property
+    def course(self) -> Floats:
+        """The direction of travel."""
+        return self.heading + np.pi * (self.speed < 0)
+
+    @property
+    def velocity(self) -> Complexes:
+        """North + i east, as are offsets."""
+        return np.asarray(self.speed * np.exp(1j * self.heading))
+
+    def offset_from(self, other: "Track") -> Complexes:
+        east, north = metres_per_radian(other.lat)
+        return north * (self.lat - other.lat) + 1j * east * (self.lon - other.lon)
+
+    def shifted(self, offset_m: Complexes) -> "Track":
         east, north = metres_per_radian(self.lat)
-        return np.hypot(east * (other.lon - self.lon), north * (other.lat - self.lat))
+        return replace(self, lon=self.lon + offset_m.imag / east, lat=self.lat + offset_m.real / north)
+
+    def apart_m(self, other: "Track") -> Floats:
+        return np.abs(other.offset_from(self))
 
     def steps_m(self) -> Floats:
         """The horizontal distance driven to each row. Where rows are close, speed gives it free of their jitter."""

@@ -43,6 +43,7 @@ class Trip:
     track: Track
     height: Floats
     slope_factor: Floats
+    reckoned: Flags  # the rows that both an odometer and a gyro carried
     trust: Floats  # in each range, or else each fix
     calibration: Calibration
 
@@ -62,7 +63,7 @@ def follow_trip(sensors: Sensors, times: Floats, method: Method, ledger: Ledger,
     track.heading[:] = _shown_heading(track, fixes, method.causal)
     by_row = np.empty(len(trust))
     by_row[baseline.rows] = trust
-    return Trip(track, baseline.height, baseline.slope_factor, by_row, calibration)
+    return Trip(track, baseline.height, baseline.slope_factor, reckoned, by_row, calibration)
 
 
 def _unseen_m(times: Floats, measured: Flags, causal: bool) -> Floats:
