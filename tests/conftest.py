@@ -19,6 +19,14 @@ def recordings():
     return RECORDINGS
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _private_map_cache(tmp_path_factory):
+    """Tests, and the commands that they start, leave the user's cache alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LANEFIX_CACHE", str(tmp_path_factory.mktemp("map-cache")))
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every program that a test needs, so a skip there is a failure."""
