@@ -25,7 +25,8 @@ class DamagedFileError(Exception):
 
 def write_arrays(file: BinaryIO, arrays: Sequence[NDArray[Any]], notes: object) -> None:
     """`notes` is anything that JSON can hold."""
-    header = json.dumps({"arrays": [(array.dtype.str, array.shape) for array in arrays], "notes": notes}).encode()
+    layouts = [(_described(array.dtype), array.shape) for array in arrays]
+    header = json.dumps({"arrays": layouts, "notes": notes}).encode()
     chunks, end, checksum = [memoryview(header)], _PREAMBLE.size + len(header), 0
     for array in arrays:
         padding = -end % _ALIGNMENT
@@ -59,3 +60,16 @@ def map_arrays(path: Path) -> tuple[list[NDArray[Any]], Any]:
         arrays.append(np.ndarray(shape, dtype, content, start))
         end = start + arrays[-1].nbytes
     return arrays, header["notes"]
+
+
+def _described(dtype: np.dtype[Any]) -> object:
+    """In terms that JSON can hold and `np.dtype` accepts. NumPy's own `descr` forgets that records are aligned."""
+    if dtype.fields is None:
+        return dtype.str
+    return {
+        "names": dtype.names,
+        "formats": [_described(field[0]) for field in dtype.fields.values()],
+        "offsets": [field[1] for field in dtype.fields.values()],
+        "itemsize": dtype.itemsize,
+        "aligned": dtype.isalignedstruct,
+    }

@@ -22,12 +22,12 @@ from lanefix.core.ledger import Ledger
 from lanefix.formats.limits import MAX_FILE_BYTES
 from lanefix.roads.array_file import DamagedFileError, map_arrays, write_arrays
 from lanefix.roads.matching.index import Index, build_index
-from lanefix.roads.network import Geometry, Graph, Lanes, Network, Ways
+from lanefix.roads.network import Borders, Geometry, Graph, Network, Ways
 
 MAX_CACHE_BYTES = 2 << 30
 
-_SUFFIX = ".roads"
-_PREPARING_PACKAGES = ("core", "formats/maps", "roads")
+_SUFFIX = ".lanefix-roads"
+_PREPARING_PACKAGES = ("core", "formats", "roads")
 
 _log = logging.getLogger("lanefix")
 
@@ -88,7 +88,7 @@ def _fetch(entry: Path, path: Path, ledger: Ledger) -> tuple[Network, Index] | N
     _replay(notes, path, ledger)
     remaining = iter(arrays)
     parts: list[Any] = [
-        part(*itertools.islice(remaining, len(part._fields))) for part in (Geometry, Graph, Ways, Lanes, Index)
+        part(*itertools.islice(remaining, len(part._fields))) for part in (Geometry, Graph, Ways, Borders, Index)
     ]
     return Network(*parts[:-1]), parts[-1]
 

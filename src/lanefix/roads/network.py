@@ -54,23 +54,23 @@ class Ways(NamedTuple):
     names: Bytes
 
 
-class Lanes(NamedTuple):
-    """At vertex v of its link, edge e has the count[e] + 1 borders from borders_m[first[e] + v * stride[e]] on.
+class Borders(NamedTuple):
+    """At vertex v of its link, edge e has the lanes[e] + 1 borders from left_m[first[e] + v * stride[e]] on.
 
     They are laid out as in `CrossSections`, which is the way to read them.
     """
 
-    count: Codes
+    lanes: Codes
     first: Indices
     stride: Codes  # zero unless the map draws the borders themselves
-    borders_m: Singles
+    left_m: Singles
 
 
 class Network(NamedTuple):
     geometry: Geometry
     graph: Graph
     ways: Ways
-    lanes: Lanes
+    borders: Borders
 
 
 class CrossSections(NamedTuple):

@@ -14,6 +14,7 @@ Tags: TypeAlias = Mapping[str, str]
 
 # A way with none of these keys is no road.
 ROAD_KEYS = ("highway", "route")
+RESTRICTION_TYPES = ("restriction", "restriction:motorcar")
 # The keys that bear on driving. Ways that agree in all of them share a style, which is then interpreted only once.
 STYLE_KEY = (
     "(?:highway|route|area|junction|tunnel|bridge|covered|driving_side|service|busway|bus|psv|taxi|hgv|goods"

@@ -91,10 +91,11 @@ def _vertices(line: Any) -> Floats | None:
 def _without_copies(roads: list[_Road], source: Source) -> list[_Road]:
     distinct: dict[tuple[object, ...], _Road] = {}
     for road in roads:
-        oneway, course = road.tags.get("oneway", "no"), road.vertices.tobytes()
+        highway, course = road.tags.get("highway"), road.vertices.tobytes()
+        oneway = road.tags.get("oneway", "yes" if highway == "motorway" else "no")
         if oneway == "no":
             course = min(course, road.vertices[::-1].tobytes())
-        distinct.setdefault((course, oneway, road.tags.get("highway"), road.tags.get("layer")), road)
+        distinct.setdefault((course, oneway, highway, road.tags.get("layer")), road)
     source.ledger.dropped(source.name, len(roads) - len(distinct), "second copies of lines")
     return list(distinct.values())
 

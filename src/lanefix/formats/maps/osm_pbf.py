@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from lanefix.core.errors import InputError
-from lanefix.formats.maps.content import ROAD_KEYS, STYLE_KEY, Lines, Member, Relation, Streets, Tags
+from lanefix.formats.maps.content import RESTRICTION_TYPES, ROAD_KEYS, STYLE_KEY, Lines, Member, Relation, Streets, Tags
 from lanefix.formats.reading import Source
 
 _SIGNATURE = b"\n\tOSMHeader"  # After the four bytes that give the first header's length.
@@ -21,7 +21,7 @@ _FIELDS = dict.fromkeys(("id", "tags", "parts"), pl.String)  # Each starts with 
 _ESCAPE = re.compile("%([0-9a-f]+)%")
 _MEMBER = re.compile(r"([nwr])(-?\d+)@([^,]*)")
 _KINDS = {"n": "node", "w": "way", "r": "relation"}
-_WAYS_AT_ONCE = 50_000  # Bounds the memory that splitting their text takes.
+_WAYS_AT_ONCE = 5_000  # Bounds the memory that splitting their text takes.
 
 
 def recognises(data: bytes) -> bool:
@@ -62,15 +62,17 @@ def _records(data: bytes) -> pl.DataFrame:
     with osmium.io.Reader(file, osmium.osm.NODE) as nodes:
         osmium.apply(nodes, locations)
 
-    roads = osmium.filter.KeyFilter(*ROAD_KEYS).enable_for(osmium.osm.WAY)
-    restrictions = osmium.filter.TagFilter(("type", "restriction"), ("type", "restriction:motorcar"))
+    roads = osmium.filter.KeyFilter(*ROAD_KEYS)
+    roads.enable_for(osmium.osm.WAY)
+    restrictions = osmium.filter.TagFilter(*(("type", kind) for kind in RESTRICTION_TYPES))
+    restrictions.enable_for(osmium.osm.RELATION)
     with tempfile.TemporaryDirectory(prefix="lanefix-") as folder:
         text = Path(folder, "roads.opl")
         with (
             osmium.io.Reader(file, osmium.osm.WAY | osmium.osm.RELATION) as reader,
             osmium.SimpleWriter(osmium.io.File(str(text), _OPL)) as writer,
         ):
-            osmium.apply(reader, roads, restrictions.enable_for(osmium.osm.RELATION), locations, writer)
+            osmium.apply(reader, roads, restrictions, locations, writer)
         return pl.read_csv(
             text.read_bytes(), has_header=False, separator=" ", quote_char=None, schema=_FIELDS, raise_if_empty=False
         )

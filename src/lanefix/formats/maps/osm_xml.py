@@ -17,7 +17,16 @@ import numpy as np
 from lanefix.core.arrays import Floats, Integers
 from lanefix.core.errors import InputError
 from lanefix.formats.device_text import head
-from lanefix.formats.maps.content import ROAD_KEYS, Lines, Member, Relation, Streets, Tags, streets_of
+from lanefix.formats.maps.content import (
+    RESTRICTION_TYPES,
+    ROAD_KEYS,
+    Lines,
+    Member,
+    Relation,
+    Streets,
+    Tags,
+    streets_of,
+)
 from lanefix.formats.reading import Source
 
 _ROOT = re.compile(rb"<osm[\s>/]")
@@ -44,11 +53,7 @@ class Document:
 
     def streets(self) -> Streets:
         roads = {number: way for number, way in self.ways.items() if not way.tags.keys().isdisjoint(ROAD_KEYS)}
-        restrictions = [
-            relation
-            for relation in self.relations
-            if relation.tags.get("type") in ("restriction", "restriction:motorcar")
-        ]
+        restrictions = [relation for relation in self.relations if relation.tags.get("type") in RESTRICTION_TYPES]
         ways = list(roads.values())
         return streets_of(list(roads), [way.tags for way in ways], self.lines(ways), restrictions)
 

@@ -21,7 +21,7 @@ from lanefix.roads.building.links import geometry_of
 from lanefix.roads.building.ragged import firsts
 from lanefix.roads.building.strips import Shape, oriented, shape_of, side_by_side
 from lanefix.roads.building.units import speed_mps
-from lanefix.roads.network import KEEPS_LEFT, LANES_STATED, WRONG_WAY, Graph, Lanes, Network, Ways
+from lanefix.roads.network import KEEPS_LEFT, LANES_STATED, WRONG_WAY, Borders, Graph, Network, Ways
 
 _SIGMA_M = 0.15
 
@@ -61,7 +61,7 @@ def network_of_lanelets(lanelets: Sequence[Lanelet], source: str, ledger: Ledger
     exits = [gates for strip in strips for gates in strip.exits]
     edge_access = np.array([strip.access for strip in strips], np.int8).ravel()
     graph = graph_of(geometry, np.arange(len(strips), dtype=np.int32), _heads(exits), edge_access)
-    return Network(geometry, with_bans(graph, _false_turns(graph, exits)), _ways(strips, left), _lanes(strips, left))
+    return Network(geometry, with_bans(graph, _false_turns(graph, exits)), _ways(strips, left), _borders(strips, left))
 
 
 def _strips(lanelets: Sequence[Lanelet], source: str, ledger: Ledger) -> Iterator[_Strip]:
@@ -109,15 +109,15 @@ def _ways(strips: Sequence[_Strip], left: Flags) -> Ways:
     )
 
 
-def _lanes(strips: Sequence[_Strip], left: Flags) -> Lanes:
+def _borders(strips: Sequence[_Strip], left: Flags) -> Borders:
     tables: list[Floats] = []
     for strip, is_left in zip(strips, left, strict=True):
         along = strip.shape.borders_m[:, :: -1 if is_left else 1]
         tables += along, along[:, :0] if strip.access[1] == WRONG_WAY else -along[:, ::-1]
     stride = np.array([table.shape[1] for table in tables], np.int8)
-    return Lanes(
-        count=np.maximum(stride - 1, 0),
+    return Borders(
+        lanes=np.maximum(stride - 1, 0),
         first=firsts([table.size for table in tables])[:-1],
         stride=stride,
-        borders_m=np.concatenate([table.ravel() for table in tables], dtype=np.float32),
+        left_m=np.concatenate([table.ravel() for table in tables], dtype=np.float32),
     )

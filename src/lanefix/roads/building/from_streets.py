@@ -16,7 +16,7 @@ from lanefix.roads.building.links import Links, links_of
 from lanefix.roads.building.profile import Profile, profile, unreadable_keys
 from lanefix.roads.building.ragged import firsts
 from lanefix.roads.building.restrictions import bans_of
-from lanefix.roads.network import WRONG_WAY, Lanes, Network, Ways
+from lanefix.roads.network import WRONG_WAY, Borders, Network, Ways
 
 
 def network_of_streets(streets: Streets, source: str, ledger: Ledger, side: Side | None) -> Network:
@@ -48,7 +48,7 @@ def network_of_streets(streets: Streets, source: str, ledger: Ledger, side: Side
         np.array([road.sigma_m for road in profiles], np.float32)[kind],
         *packed_names(streets.name.gather(lines)),
     )
-    return Network(links.geometry, with_bans(graph, bans), ways, _lanes(profiles, kind[way]))
+    return Network(links.geometry, with_bans(graph, bans), ways, _borders(profiles, kind[way]))
 
 
 def _road_styles(styles: Sequence[Tags], uses: Integers, source: str, ledger: Ledger) -> Flags:
@@ -80,14 +80,14 @@ def _circling_sense(tags: Tags) -> int:
     return (against == WRONG_WAY) - (along == WRONG_WAY)
 
 
-def _lanes(profiles: Sequence[Profile], kind: Integers) -> Lanes:
+def _borders(profiles: Sequence[Profile], kind: Integers) -> Borders:
     """Links of one kind share their borders."""
     borders = [side for road in profiles for side in (road.carriageway.forward_m, road.carriageway.backward_m)]
     lengths = np.array([len(side) for side in borders])
     row = (2 * kind[:, None] + (0, 1)).ravel()
-    return Lanes(
-        count=np.maximum(lengths - 1, 0).astype(np.int8)[row],
+    return Borders(
+        lanes=np.maximum(lengths - 1, 0).astype(np.int8)[row],
         first=firsts(lengths)[row],
         stride=np.zeros(len(row), np.int8),
-        borders_m=np.fromiter(itertools.chain.from_iterable(borders), np.float32),
+        left_m=np.fromiter(itertools.chain.from_iterable(borders), np.float32),
     )

@@ -4,7 +4,7 @@ from lanefix.formats.maps.content import Tags
 from lanefix.roads.network import MINOR, MOTORWAY, OPEN, RESIDENTIAL, RESTRICTED, WRONG_WAY
 
 _ACCESS = {
-    **dict.fromkeys(("road", "highway", "play_street", "exit"), OPEN),
+    **dict.fromkeys(("road", "lane", "highway", "play_street", "exit"), OPEN),
     **dict.fromkeys(("bus_lane", "emergency_lane"), RESTRICTED),
 }
 _CLASSES = {"highway": MOTORWAY, "play_street": RESIDENTIAL}

@@ -24,34 +24,33 @@ class Links(NamedTuple):
     merged: dict[int, int]  # the id that took the place of another
 
 
+class _Vertices(NamedTuple):
+    line: Integers
+    run: Integers  # a stretch of a line with no node missing
+    node: Integers
+    lon: Floats
+    lat: Floats
+
+    def where(self, kept: Flags) -> "_Vertices":
+        return _Vertices(self.line[kept], self.run[kept], self.node[kept], self.lon[kept], self.lat[kept])
+
+
 def links_of(lines: Lines, wanted: Flags, source: str, ledger: Ledger) -> Links:
     """Only the `wanted` lines count, so a footpath makes no junction."""
-    line = owners(lines.first)
-    kept, is_missing = wanted[line], np.isnan(lines.lon)
-    damaged = np.unique(line[kept & is_missing])
-    # A run is a stretch of a line with no node missing.
-    run = line + np.cumsum(is_missing)
-    line, run, node, lon, lat = (column[kept & ~is_missing] for column in (line, run, *lines[1:]))
+    line, is_missing = owners(lines.first), np.isnan(lines.lon)
+    vertices = _Vertices(line, line + np.cumsum(is_missing), lines.node, lines.lon, lines.lat)
+    vertices, merged = _without_repeats(vertices.where(wanted[line] & ~is_missing), source, ledger)
+    vertices = vertices.where(np.bincount(vertices.run)[vertices.run] > 1)
 
-    repeats = np.zeros(len(run), bool)
-    repeats[1:] = (np.diff(run) == 0) & (_steps_m(lon, lat) < _SAME_PLACE_M)
-    repeats[1:] |= (np.diff(run) == 0) & (np.diff(node) == 0)
-    ledger.repaired(source, repeats.sum(), "nodes in the same place as the one before, merged with it")
-    merged = _merged_ids(node, np.flatnonzero(repeats))
-    renamed = np.isin(node, list(merged))
-    node[renamed] = [merged[old] for old in node[renamed].tolist()]
-
-    kept = ~repeats & (np.bincount(run[~repeats], minlength=run.max(initial=0) + 1)[run] > 1)
-    line, run, node, lon, lat = (column[kept] for column in (line, run, node, lon, lat))
-    survives = np.bincount(line, minlength=len(wanted)) > 0
-    ledger.repaired(source, survives[damaged].sum(), "roads with nodes missing from the file, cut back to the rest")
+    survives, has_gap = (np.bincount(of, minlength=len(wanted)) > 0 for of in (vertices.line, line[is_missing]))
+    ledger.repaired(source, (survives & has_gap).sum(), "roads with nodes missing from the file, cut back to the rest")
     ledger.dropped(source, (wanted & ~survives).sum(), "roads without two neighbouring nodes in the file")
 
-    start, end = _cuts(run, node)
-    node_ids, head = np.unique(np.column_stack([node[end], node[start]]).ravel(), return_inverse=True)
-    vertices = spans(start, end + 1)
-    geometry = geometry_of(firsts(end + 1 - start), lon[vertices], lat[vertices])
-    return Links(geometry, line[start], head.astype(np.int32), node_ids, merged)
+    start, end = _cuts(vertices.run, vertices.node)
+    node_ids, head = np.unique(vertices.node[np.column_stack([end, start]).ravel()], return_inverse=True)
+    rows = spans(start, end + 1)
+    geometry = geometry_of(firsts(end + 1 - start), vertices.lon[rows], vertices.lat[rows])
+    return Links(geometry, vertices.line[start], head.astype(np.int32), node_ids, merged)
 
 
 def geometry_of(first: Indices, lon: Floats, lat: Floats) -> Geometry:
@@ -64,6 +63,19 @@ def geometry_of(first: Indices, lon: Floats, lat: Floats) -> Geometry:
 
 def _steps_m(lon: Floats, lat: Floats) -> Floats:
     return np.hypot(*offset_m(lat[:-1], lon[:-1], lat[1:], lon[1:]))
+
+
+def _without_repeats(vertices: _Vertices, source: str, ledger: Ledger) -> tuple[_Vertices, dict[int, int]]:
+    """Without those in the same place as the one before, and with the ids that this merges."""
+    stays_put = (_steps_m(vertices.lon, vertices.lat) < _SAME_PLACE_M) | (np.diff(vertices.node) == 0)
+    repeats = np.zeros(len(vertices.run), bool)
+    repeats[1:] = stays_put & (np.diff(vertices.run) == 0)
+    ledger.repaired(source, repeats.sum(), "nodes in the same place as the one before, merged with it")
+    merged = _merged_ids(vertices.node, np.flatnonzero(repeats))
+    kept = vertices.where(~repeats)
+    renamed = np.isin(kept.node, list(merged))
+    kept.node[renamed] = [merged[old] for old in kept.node[renamed].tolist()]
+    return kept, merged
 
 
 def _merged_ids(node: Integers, repeats: Integers) -> dict[int, int]:

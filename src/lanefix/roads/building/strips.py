@@ -78,7 +78,7 @@ def _flat(border: Border, origin: Border) -> Complexes:
 
 
 def _distinct(points: Complexes) -> Complexes:
-    return points[np.append(True, np.abs(np.diff(points)) > _SHORTEST_STEP_M)]
+    return np.delete(points, 1 + np.flatnonzero(np.abs(np.diff(points)) < _SHORTEST_STEP_M))
 
 
 def _reversed(border: Border) -> Border:
@@ -96,5 +96,6 @@ def _leftward_m(points: Complexes, ahead: Complexes, border: Complexes) -> Float
     relative = (points[:, None] - start) / step  # In these terms each segment runs from 0 to 1.
     nearest = (np.abs(relative - np.clip(relative.real, 0, 1)) * np.abs(step)).argmin(axis=1)
     direction = step[nearest] / np.abs(step[nearest])
-    across_m: Floats = ((start[nearest] - points) / direction).imag
-    return across_m / np.maximum((direction / ahead).real, _LEAST_COSINE)
+    square_on_m = ((start[nearest] - points) / direction).imag
+    leftward_m: Floats = square_on_m / np.maximum((direction / ahead).real, _LEAST_COSINE)
+    return leftward_m
