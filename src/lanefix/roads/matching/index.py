@@ -80,7 +80,7 @@ def _read_only(array: NDArray[np.generic]) -> NDArray[np.generic]:
 
 
 def _describe_edges(network: Network, last_banned: Indices) -> NDArray[np.void]:
-    geometry, graph, ways = network
+    geometry, graph, ways = network.geometry, network.graph, network.ways
     way = np.repeat(graph.way, 2)
     last, first = geometry.first[1:] - 1, geometry.first[:-1]
     head, before_head = np.column_stack([last, first]).ravel(), np.column_stack([last - 1, first + 1]).ravel()

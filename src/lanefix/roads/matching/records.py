@@ -7,17 +7,20 @@ from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, cast, get_type_
 
 import numpy as np
 
+from lanefix.core.jit import jitable
+
 Int32: TypeAlias = Annotated[int, np.int32]
 Float32: TypeAlias = Annotated[float, np.float32]
 
 Record = TypeVar("Record")
-Read = TypeVar("Read", covariant=True)
 
 
-class Records(Protocol[Read]):
+class Records(Protocol[Record]):
     """A structured array, as kernels see it. Its items are views: assigning to their fields writes to the array."""
 
-    def __getitem__(self, position: int) -> Read: ...
+    def __getitem__(self, position: int) -> Record: ...
+
+    def __setitem__(self, position: int, record: Record) -> None: ...
 
     def __len__(self) -> int: ...
 
@@ -37,3 +40,9 @@ def layout(record: type) -> np.dtype[Any]:
 def reserve(record: type[Record], count: int) -> Records[Record]:
     """Room for `count` records. It is not cleared, so the pages that stay unused cost nothing."""
     return cast(Records[Record], np.empty(count, layout(record)))
+
+
+@jitable
+def widen(number: int) -> int:
+    """To 64 bits, which `int` does not do in compiled code. A function is compiled anew for each width it is given."""
+    return np.int64(number)  # type: ignore[return-value]
