@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from lanefix.jobs.demo import demo
     from lanefix.jobs.evaluate import evaluate
     from lanefix.jobs.locate import locate
+    from lanefix.jobs.match import match
     from lanefix.jobs.simulate import simulate_town
     from lanefix.roads.roadmap import RoadMap
 
-__all__ = ["InputError", "LanefixError", "RoadMap", "demo", "evaluate", "locate", "simulate_town"]
+__all__ = ["InputError", "LanefixError", "RoadMap", "demo", "evaluate", "locate", "match", "simulate_town"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from lanefix.cli import demo, evaluate, locate, simulate
+from lanefix.cli import demo, evaluate, locate, match, simulate
 from lanefix.cli.printing import say
 from lanefix.core.errors import InputError, LanefixError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(locate.locate)
+app.command()(match.match)
 app.command()(evaluate.evaluate)
 app.command()(demo.demo)
 app.add_typer(simulate.app, name="simulate")

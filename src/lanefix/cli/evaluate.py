@@ -35,4 +35,11 @@ def evaluate(
         lines.append(f"RMSE along the track {score.along_rmse_m:.2f} m, across it {score.cross_rmse_m:.2f} m")
     if score.inside_95_percent is not None:
         lines.append(f"Truth inside the 95% ellipse: {score.inside_95_percent:.1f}% of the time")
+    if lanes := score.lanes:
+        lines.append(
+            f"Lane given at {lanes.given_percent:.1f}% of points, and right at {lanes.right_percent:.1f}% of those"
+        )
+        if lanes.stated_percent is not None:
+            gap = f"calibration error {lanes.calibration_error_percent:.1f}%"
+            lines.append(f"Mean lane probability {lanes.stated_percent:.1f}%, {gap}")
     finish(lines, score.figures(), as_json, score.ledger)

@@ -1,6 +1,6 @@
 """Small operations on columns of numbers in time order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, TypeAlias, TypeVar
 
@@ -18,6 +18,15 @@ def runs(flags: Flags) -> list[slice]:
     """A slice for each unbroken run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return [slice(first, last) for first, last in edges.reshape(-1, 2)]
+
+
+def stretches(names: pl.Series) -> Iterator[tuple[str, slice]]:
+    """Each name of a sorted column, with its rows."""
+    if names[0] == names[-1]:  # spares a small table most of its cost
+        return iter([(names[0], slice(0, len(names)))])
+    counts, distinct = names.rle().struct.unnest()
+    ends = counts.cum_sum().to_list()
+    return zip(distinct, map(slice, [0, *ends], ends), strict=False)
 
 
 def spans(first: NDArray[Any], end: NDArray[Any]) -> tuple[Integers, Integers]:

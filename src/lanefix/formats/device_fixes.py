@@ -53,7 +53,8 @@ def fixes_table(source: Source, columns: Mapping[str, Floats], solution: Integer
 def no_times(source: Source) -> NotALogError:
     """The error for a file whose positions have no times."""
     return NotALogError(
-        f"{source.name}: none of its positions has a time. Export the recorded track with its times, not a drawn route."
+        f"{source.name}: none of its positions has a time. Export the recorded track with its times, not a drawn "
+        "route. Only lanefix match can do without them."
     )
 
 

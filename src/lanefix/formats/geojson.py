@@ -1,4 +1,4 @@
-"""Reads GeoJSON features that have times: points, and lines with a time for each vertex."""
+"""Reads GeoJSON points, and lines with a time for each vertex. Where no times are needed, any line will do."""
 
 import itertools
 import json
@@ -9,12 +9,12 @@ from typing import Any
 import polars as pl
 
 from lanefix.core.errors import InputError
-from lanefix.formats.device_fixes import no_times
+from lanefix.formats.device_fixes import no_fix, no_times
 from lanefix.formats.device_text import head
 from lanefix.formats.limits import MAX_NESTING
 from lanefix.formats.reading import Reader, Source
 from lanefix.formats.tabular.columns import interpret
-from lanefix.formats.tabular.headers import match_headers
+from lanefix.formats.tabular.headers import has_time, match_headers
 from lanefix.formats.text import utf8_lines
 
 Row = dict[str, str]
@@ -24,6 +24,7 @@ _COLLECTION = re.compile(r'"features"\s*:\s*\[')
 _BETWEEN_FEATURES = re.compile(r"[\s,]*")  # Python's \s takes in the record separator of RFC 8142.
 _AXES = ("lon", "lat", "height")
 _VERTEX_TIMES = ("coordTimes", "times", "timestamps", "time")
+_UNUSED = "features that are neither points nor lines with a time for each vertex"
 _MOST_PROPERTIES = 200
 _ROWS_AT_ONCE = 20_000  # Bounds how many are held as Python objects.
 
@@ -37,7 +38,19 @@ def recognises(data: bytes) -> bool:
 
 
 def read(source: Source) -> pl.DataFrame:
-    rows = (row for feature in _features(source) for row in _rows(feature, source))
+    drawn: list[list[Row]] = []
+    cells = _cells((row for feature in _features(source) for row in _rows(feature, source, drawn)), source)
+    if drawn and not has_time(match_headers(cells.columns, source.options.columns)):
+        source.ledger.dropped(source.name, len(cells), "points beside the lines")
+        cells = _cells((row | {"trip": str(number)} for number, line in enumerate(drawn) for row in line), source)
+    else:
+        source.ledger.dropped(source.name, len(drawn), _UNUSED)
+    if cells.is_empty():
+        raise no_times(source) if source.needs_times else no_fix(source)
+    return interpret(cells, source)
+
+
+def _cells(rows: Iterator[Row], source: Source) -> pl.DataFrame:
     names: list[str] = []
     tables = []
     while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
@@ -48,9 +61,7 @@ def read(source: Source) -> pl.DataFrame:
             )
         except UnicodeError as error:
             raise InputError(f"{source.name}: a \\u escape names no character. Export the file again.") from error
-    if not tables:
-        raise no_times(source)
-    return interpret(pl.concat(tables, how="diagonal"), source)
+    return pl.concat(tables, how="diagonal") if tables else pl.DataFrame()
 
 
 def _features(source: Source) -> Iterator[object]:
@@ -84,7 +95,8 @@ def _too_deep(source: Source) -> InputError:
     return InputError(f"{source.name}: JSON nested over {MAX_NESTING} levels deep. Export it again.")
 
 
-def _rows(feature: object, source: Source) -> Iterator[Row]:
+def _rows(feature: object, source: Source, drawn: list[list[Row]]) -> Iterator[Row]:
+    """Lines without times go to `drawn` instead, if the source may use them."""
     geometry, properties = (_object(_object(feature).get(member)) for member in ("geometry", "properties"))
     coordinates = _list(geometry.get("coordinates"))
     cells = {name: str(value) for name, value in properties.items() if isinstance(value, str | bool)}
@@ -94,17 +106,20 @@ def _rows(feature: object, source: Source) -> Iterator[Row]:
 
     per_vertex = properties | _object(properties.get("coordinateProperties"))
     times = next((found for name in _VERTEX_TIMES if (found := _list(per_vertex.get(name)))), [])
+    lines = [coordinates]
     if geometry.get("type") == "MultiLineString":
-        coordinates = [vertex for line in coordinates for vertex in _list(line)]
+        lines = [_list(line) for line in coordinates]
         times = [time for part in times for time in _list(part) or [part]]
-    if not times or len(times) != len(coordinates):
-        source.ledger.dropped(source.name, 1, "features that are neither points nor lines with a time for each vertex")
-        return
     # A line's other properties, such as a speed, describe the whole of it.
     named_by = match_headers(list(cells), source.options.columns).get("vehicle", [])
     vehicle = {match.header: cells[match.header] for match in named_by}
-    for vertex, time in zip(coordinates, times, strict=True):
-        yield vehicle | _position(_list(vertex)) | {"time": time if isinstance(time, str) else ""}
+    if times and len(times) == sum(map(len, lines)):
+        for vertex, time in zip(itertools.chain(*lines), times, strict=True):
+            yield vehicle | _position(_list(vertex)) | {"time": time if isinstance(time, str) else ""}
+    elif geometry.get("type") in ("LineString", "MultiLineString") and not source.needs_times:
+        drawn += [[vehicle | _position(_list(vertex)) for vertex in line] for line in lines]
+    else:
+        source.ledger.dropped(source.name, 1, _UNUSED)
 
 
 def _position(coordinates: list[Any]) -> Row:

@@ -21,12 +21,13 @@ from lanefix.formats.tabular.columns import interpret
 from lanefix.formats.tabular.numbers import parse_numbers
 from lanefix.formats.text import utf8_lines
 
-_POINTS = ("trkpt", "rtept", "wpt")  # The first of these kinds that has times is the drive.
+_POINTS = ("trkpt", "rtept", "wpt")  # The first of these kinds is the drive, of those with times if they are needed.
+_LINES = ("trk", "rte")
 # The elements of a point that are read, under any prefix: GPX's own, common extensions, and those that Lanefix writes.
 _ELEMENTS = (
     *("time", "ele", "geoidheight", "fix", "src", "speed", "course"),
     *("bearing", "heading", "accuracy", "hacc", "vacc"),
-    *("trip", "corr_en", *FIXES.may_have),
+    *("trip", "corr_en", "lane", "lane_probability", *FIXES.may_have),
 )
 _NAMES = ("vehicle", "name")  # Of a track. The second counts only where the user maps it to the first.
 
@@ -62,12 +63,13 @@ def _drive(source: Source, points: pl.DataFrame) -> pl.DataFrame:
     if points.is_empty():
         raise no_fix(source)
     timed_kinds = points.drop_nulls("time")["kind"].unique() if "time" in points else ()
-    kind = next((kind for kind in _POINTS if kind in timed_kinds), None)
+    kinds = timed_kinds if source.needs_times else points["kind"].unique()
+    kind = next((kind for kind in _POINTS if kind in kinds), None)
     if kind is None:
         raise no_times(source)
     drive = points.filter(kind=kind).drop("kind")
     source.ledger.dropped(source.name, points.height - drive.height, "waypoints and route points beside the track")
-    return drive
+    return drive.drop("line") if kind in timed_kinds else drive.with_columns(trip="line").drop("line")
 
 
 def _metres(cells: pl.Series) -> pl.Series:
@@ -87,9 +89,9 @@ def _points(source: Source) -> pl.DataFrame:
     pieces = pl.concat((_cells(stretch, prefix) for stretch in _stretches(text, prefix)), how="diagonal")
 
     # What names a track holds for the points up to the next track.
-    is_track = pl.col("kind") == "trk"
+    is_track = pl.col("kind").is_in(_LINES)
     names = (pl.when(is_track).then(pl.col(name).fill_null("")).forward_fill().replace("", None) for name in _NAMES)
-    points = pieces.with_columns(names).filter(~is_track)
+    points = pieces.with_columns(names, line=is_track.cum_sum()).filter(~is_track)
     whole = points.filter("whole").drop("whole")
     source.ledger.dropped(source.name, points.height - whole.height, "points cut short")
     if f"</{prefix}gpx".encode() not in text[-1000:]:
@@ -120,7 +122,7 @@ def _cells(text: str, prefix: str) -> pl.DataFrame:
     """A row for the start of each point or track, with what it holds up to the next such start or end."""
     cuts = {
         f"<{slash}{prefix}{kind}{after}": f"{_CUT_MARK}{slash}{kind} {after}"
-        for kind in (*_POINTS, "trk")
+        for kind in (*_POINTS, *_LINES)
         for slash in ("", "/")
         for after in " \t\r\n>"
     }

@@ -14,7 +14,7 @@ from lanefix.core.errors import InputError
 from lanefix.core.ledger import Ledger
 from lanefix.core.tables import FIXES, NAVIGATION, ODOMETRY, PSEUDORANGES, SIGNALS
 from lanefix.formats import option_checks, rinex
-from lanefix.formats.cleaning.chronology import repair_epoch_times
+from lanefix.formats.cleaning.chronology import drop_stopped_clock, repair_epoch_times
 from lanefix.formats.cleaning.kinds import split_kinds
 from lanefix.formats.cleaning.merging import merge
 from lanefix.formats.cleaning.raw_merging import merge_measurements, merge_navigation
@@ -36,8 +36,9 @@ Input: TypeAlias = str | os.PathLike[str] | Table
 _READERS = (parquet.READER, workbook.READER, *DEVICE_READERS)
 _POSITION_COLUMNS = (
     *("vehicle", "trip", "time", "lat", "lon", "height_m"),
-    *("speed_mps", "heading_deg", "sigma_east_m", "sigma_north_m", "corr_en"),
+    *("speed_mps", "heading_deg", "sigma_east_m", "sigma_north_m", "corr_en", "lane", "lane_probability"),
 )
+_TRACE_COLUMNS = (*FIXES.columns, "trip", "corr_en")
 
 
 # Absurd values overflow on their way to being dropped and counted, which is no news to the user.
@@ -65,9 +66,32 @@ def read_positions(given: Input, options: ReadOptions, ledger: Ledger) -> pl.Dat
     table = _merge_kind(_check_values(name_vehicles(fixes)), FIXES.name, _POSITION_COLUMNS)
     if table is None:
         raise InputError(f"{parts[0].source.name}: no positions. Give --column lat=HEADER --column lon=HEADER.")
-    if "trip" in table:
-        table = table.with_columns(pl.col("trip").cast(pl.Int32, strict=False))
+    table = table.with_columns(pl.col("^(trip|lane)$").cast(pl.Int32, strict=False))
     return table if options.vehicle_from or any("vehicle" in part.table for part in fixes) else table.drop("vehicle")
+
+
+@np.errstate(all="ignore")
+def read_traces(
+    inputs: Input | Sequence[Input], options: ReadOptions, ledger: Ledger, needs_times: bool = False
+) -> list[pl.DataFrame]:
+    """Fixes to match to roads. Each table is sorted by vehicle.
+
+    All timed fixes are in one table, in order of time. Each input without times has its own, in the order written.
+    """
+    parts = _read_parts(inputs, options, ledger, needs_times)
+    fixes = _check_values(name_vehicles(_of_kind(parts, FIXES.name)))
+    if not fixes:
+        is_raw = any(part.kind != ODOMETRY.name for part in parts)
+        remedy = "Match the result of lanefix locate" if is_raw else "Give --column lat=HEADER --column lon=HEADER"
+        raise InputError(f"{parts[0].source.name}: no position fixes. {remedy}.")
+    for part in parts:
+        if part.kind == ODOMETRY.name:
+            ledger.dropped(part.source.name, len(part.table), "odometry rows, which only lanefix locate uses")
+    if not needs_times:
+        fixes = [replace(part, table=drop_stopped_clock(part.table, part.source)) for part in fixes]
+    timed = _merge_kind([part for part in fixes if "time" in part.table], FIXES.name, _TRACE_COLUMNS)
+    untimed = [part.table.sort("vehicle", maintain_order=True) for part in fixes if "time" not in part.table]
+    return untimed if timed is None else [timed, *untimed]
 
 
 def input_files(inputs: Input | Sequence[Input]) -> list[Path]:
@@ -82,15 +106,17 @@ def _listed(inputs: Input | Sequence[Input]) -> list[Input]:
     return list(inputs)
 
 
-def _read_parts(inputs: Input | Sequence[Input], options: ReadOptions, ledger: Ledger) -> list[Part]:
-    options = option_checks.checked(options)
+def _read_parts(
+    inputs: Input | Sequence[Input], options: ReadOptions, ledger: Ledger, needs_times: bool = True
+) -> list[Part]:
+    blank = Source("", b"", option_checks.checked(options), ledger, needs_times)
     parts: list[Part] = []
     for number, given in enumerate(_listed(inputs), 1):
         if isinstance(given, str | os.PathLike):
             read = _read_folder if Path(given).is_dir() else _read_file
-            parts += read(Path(given), options, ledger)
+            parts += read(Path(given), blank)
         elif isinstance(given, pl.DataFrame | Mapping | PandasFrame):
-            source = Source(f"table {number}", b"", options, ledger)
+            source = replace(blank, name=f"table {number}")
             kinds = _kinds(interpret(to_polars(given, source), source), source)
             parts += [Part(kind, rows, source, None) for kind, rows in kinds.items()]
         else:
@@ -100,23 +126,32 @@ def _read_parts(inputs: Input | Sequence[Input], options: ReadOptions, ledger: L
     return parts
 
 
-def _read_folder(folder: Path, options: ReadOptions, ledger: Ledger) -> list[Part]:
+def _read_folder(folder: Path, blank: Source) -> list[Part]:
     parts: list[Part] = []
     refusals = []
     for path in files_in(folder):
         try:
-            parts += _read_file(path, options, ledger)
+            parts += _read_file(path, blank)
         except NotALogError as refusal:
             refusals.append(str(refusal))
-            ledger.dropped(str(path), 1, f"file skipped: {str(refusal).removeprefix(f'{path}: ')}")
+            blank.ledger.dropped(str(path), 1, f"file skipped: {str(refusal).removeprefix(f'{path}: ')}")
     if not parts:
         raise InputError(f"{folder}: the folder holds no logs. {refusals[0] if refusals else 'It is empty.'}")
-    return parts
+    if all(map(_is_untimed, parts)):
+        return parts
+    # Beside recordings, a file without times is a plan, a map or an earlier result.
+    for part in filter(_is_untimed, parts):
+        blank.ledger.dropped(part.source.name, 1, "file skipped: it has no times, unlike the others in its folder")
+    return [part for part in parts if not _is_untimed(part)]
 
 
-def _read_file(path: Path, options: ReadOptions, ledger: Ledger) -> list[Part]:
-    source = Source(str(path), load(path, ledger), options, ledger)
-    origin = replace(source, data=b"")  # The bytes take more memory than anything made from them.
+def _is_untimed(part: Part) -> bool:
+    return part.kind == FIXES.name and "time" not in part.table
+
+
+def _read_file(path: Path, blank: Source) -> list[Part]:
+    origin = replace(blank, name=str(path))  # Without the bytes, which take more memory than anything made from them.
+    source = replace(origin, data=load(path, blank.ledger))
     if rinex.recognises(source.data):
         kinds = rinex.read(source)
     elif reader := next((reader for reader in _READERS if reader.recognises(source.data)), None):

@@ -13,23 +13,29 @@ from lanefix.core.errors import InputError, LanefixError
 from lanefix.formats.writers.geojson import write_geojson
 from lanefix.formats.writers.gpx import write_gpx
 from lanefix.formats.writers.kml import write_kml
+from lanefix.formats.writers.routes import write_route_csv, write_route_geojson, write_route_parquet
 from lanefix.formats.writers.tables import write_csv, write_parquet
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, BinaryIO], None]] = {
+_Writers = dict[str, Callable[[pl.DataFrame, BinaryIO], None]]
+_TRAJECTORY_WRITERS: _Writers = {
     ".csv": write_csv,
     ".parquet": write_parquet,
     ".geojson": write_geojson,
     ".gpx": write_gpx,
     ".kml": write_kml,
 }
-TRAJECTORY_SUFFIXES = tuple(_WRITERS)
+_ROUTE_WRITERS: _Writers = {".geojson": write_route_geojson, ".csv": write_route_csv, ".parquet": write_route_parquet}
+TRAJECTORY_SUFFIXES, ROUTE_SUFFIXES = tuple(_TRAJECTORY_WRITERS), tuple(_ROUTE_WRITERS)
 
 
 def write_trajectory(table: pl.DataFrame, path: Path) -> None:
     """Write a trajectory, sorted by vehicle and time, in the format that the extension names."""
-    check_destination(path, inputs=())
-    with whole_file(path) as draft, draft.open("wb") as file:
-        _WRITERS[path.suffix.lower()](table, file)
+    _write(table, path, _TRAJECTORY_WRITERS)
+
+
+def write_route(legs: pl.DataFrame, path: Path) -> None:
+    """Write a route's legs, whose `lon` and `lat` are lists, in the format that the extension names."""
+    _write(legs, path, _ROUTE_WRITERS)
 
 
 def check_destination(path: Path, inputs: Iterable[Path], suffixes: Collection[str] = TRAJECTORY_SUFFIXES) -> None:
@@ -55,6 +61,12 @@ def whole_file(path: Path) -> Iterator[Path]:
         raise LanefixError(f"{path}: could not be written ({error.strerror or error}).") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _write(table: pl.DataFrame, path: Path, writers: _Writers) -> None:
+    check_destination(path, (), writers)
+    with whole_file(path) as draft, draft.open("wb") as file:
+        writers[path.suffix.lower()](table, file)
 
 
 def _problem(path: Path, inputs: Iterable[Path], suffixes: Collection[str]) -> str | None:

@@ -18,6 +18,10 @@ class NotALogError(InputError):
     """The file holds nothing to use. One that was only found in a folder is skipped, not refused."""
 
 
+class NoUsableRowsError(NotALogError):
+    """The columns make a log, but none of its rows can be used."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """Settles what a file leaves ambiguous. Each field is the command line's option of the same name."""
@@ -33,12 +37,16 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Source:
-    """One input file, already decompressed. `name` is what messages and ledger entries call it."""
+    """One input file, already decompressed. `name` is what messages and ledger entries call it.
+
+    Unless it `needs_times`, positions without any are read too, into a table with no `time`.
+    """
 
     name: str
     data: bytes
     options: ReadOptions
     ledger: Ledger
+    needs_times: bool = True
 
 
 @dataclass(frozen=True)

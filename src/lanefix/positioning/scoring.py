@@ -9,8 +9,9 @@ from lanefix.core.arrays import Floats
 from lanefix.core.errors import InputError
 from lanefix.core.geodesy import offset_m
 from lanefix.core.ledger import Entry
-from lanefix.core.series import Columns, as_datetimes, held, latest, repeated, table_of
+from lanefix.core.series import Columns, as_datetimes, column_of, held, latest, repeated, table_of
 from lanefix.core.trips import trip_starts
+from lanefix.positioning.lane_scoring import LaneScore
 
 CHI_SQUARED_95 = 5.991  # of two degrees of freedom
 _MOVING_MPS = 0.5
@@ -21,7 +22,8 @@ class Score:
     """Horizontal errors at the truth's times, to which the estimate is interpolated within each of its trips.
 
     `errors` has a row for each of those times: vehicle, time, lat and lon of the truth, error_m, along_m (positive
-    ahead), cross_m (positive to the left) and mahalanobis_squared. A figure is None where its inputs are missing.
+    ahead), cross_m (positive to the left) and mahalanobis_squared; then true_lane, and the nearest row's lane and
+    lane_probability. A figure is None where its inputs are missing.
     """
 
     points: int
@@ -35,10 +37,12 @@ class Score:
     inside_95_percent: float | None
     median_mahalanobis_squared: float | None
     errors: pl.DataFrame
+    lanes: LaneScore | None
     ledger: tuple[Entry, ...] = ()
 
     def figures(self) -> dict[str, float | None]:
-        return {name: value for name, value in vars(self).items() if name not in ("errors", "ledger")}
+        own = {name: value for name, value in vars(self).items() if name not in ("errors", "lanes", "ledger")}
+        return own | (self.lanes.figures() if self.lanes else {})
 
 
 def score(estimate: pl.DataFrame, truth: pl.DataFrame) -> Score:
@@ -64,7 +68,8 @@ def score(estimate: pl.DataFrame, truth: pl.DataFrame) -> Score:
         inside_95_percent=100 * (distance <= CHI_SQUARED_95).mean(),
         median_mahalanobis_squared=distance.median(),
     )
-    return Score(len(errors), len(truth) - len(errors), errors=errors, **figures.row(0, named=True))
+    lanes = LaneScore.of(errors)
+    return Score(len(errors), len(truth) - len(errors), errors=errors, lanes=lanes, **figures.row(0, named=True))
 
 
 def score_fixes(fixes: pl.DataFrame, located: Score) -> Score | None:
@@ -98,11 +103,11 @@ def _errors(vehicle: str, estimate: pl.DataFrame, truth: pl.DataFrame) -> pl.Dat
     covered = (time >= times[0]) & (time <= ends[latest(starts, time)])
 
     def at(name: str) -> Floats:
-        values = estimate[name].to_numpy() if name in estimate.columns else np.full(len(times), np.nan)
+        values = column_of(estimate, name)
         return np.asarray(np.interp(time, times, np.unwrap(values, period=360) if name == "lon" else values))
 
     east, north = offset_m(lat, lon, at("lat"), at("lon"))
-    course = _course(time, lat, lon)
+    course, nearest = _course(time, lat, lon), np.searchsorted((times[1:] + times[:-1]) / 2, time)
     x, y, correlation = east / at("sigma_east_m"), north / at("sigma_north_m"), np.nan_to_num(at("corr_en"))
     columns: Columns = {
         "vehicle": repeated(vehicle, len(time)),
@@ -113,6 +118,8 @@ def _errors(vehicle: str, estimate: pl.DataFrame, truth: pl.DataFrame) -> pl.Dat
         "along_m": east * np.sin(course) + north * np.cos(course),
         "cross_m": north * np.sin(course) - east * np.cos(course),
         "mahalanobis_squared": (x * x - 2 * correlation * x * y + y * y) / (1 - correlation**2),
+        "true_lane": column_of(truth, "lane").astype(np.float64),
+        **{name: column_of(estimate, name)[nearest].astype(np.float64) for name in ("lane", "lane_probability")},
     }
     return table_of(columns).filter(pl.Series(covered))
 

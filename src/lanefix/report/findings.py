@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from lanefix.positioning.scoring import Score, score, score_fixes
 from lanefix.positioning.solution import Solution
+
+if TYPE_CHECKING:
+    from lanefix.roads.roadmap import RoadMap
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,14 @@ class Findings:
     simulated: bool
     located: Score | None
     receivers: Score | None
+    roads: "RoadMap | None"
+
+    @property
+    def credits_osm(self) -> bool:
+        """Whether the roads may be OpenStreetMap's, whose licence asks for credit. Only the file's name can tell."""
+        return (
+            self.roads is not None and not self.simulated and not {".osm", ".pbf"}.isdisjoint(self.roads.path.suffixes)
+        )
 
     @classmethod
     def of(
@@ -30,8 +42,9 @@ class Findings:
         mode: str = "smooth",
         files: Sequence[Path] = (),
         simulated: bool = False,
+        roads: "RoadMap | None" = None,
     ) -> "Findings":
         located = None if truth is None else score(solution.table, truth)
         # In snapshot mode the fixes are the trajectory.
         receivers = None if located is None or mode == "snapshot" else score_fixes(solution.fixes, located)
-        return cls(solution, mode, files, simulated, located, receivers)
+        return cls(solution, mode, files, simulated, located, receivers, roads)

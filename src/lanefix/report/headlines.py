@@ -50,3 +50,6 @@ def headlines(scene: Scene) -> Iterator[Headline]:
         yield Headline("RMS error", wording.metres(located.rmse_m), before)
         inside = wording.number(located.inside_95_percent, ".1f", "%")
         yield Headline("Truth in 95% ellipse", inside, f"of {located.points:,} points")
+        if lanes := located.lanes:
+            stated = wording.number(lanes.stated_percent, ".1f", "%")
+            yield Headline("Right lane", f"{lanes.right_percent:.1f}%", f"mean probability {stated}")

@@ -21,9 +21,9 @@ def project(table: pl.DataFrame, centre_lon: float) -> pl.DataFrame:
     lon = centre_lon + wrap_degrees(table["lon"].to_numpy() - centre_lon)
     lat = np.radians(np.clip(table["lat"].to_numpy(), -_HIGHEST_LAT, _HIGHEST_LAT))
     x, y = SEMI_MAJOR_AXIS_M * np.radians(lon), SEMI_MAJOR_AXIS_M * np.arcsinh(np.tan(lat))
-    return table.with_columns(x=_compressible(x), y=_compressible(y), ground_m=np.cos(lat))
+    return table.with_columns(x=compressible(x), y=compressible(y), ground_m=np.cos(lat))
 
 
-def _compressible(metres: Floats) -> Floats:
+def compressible(metres: Floats) -> Floats:
     """Rounded to about a millimetre in binary, which leaves zeros for the page's compression to remove."""
     return np.round(metres * 1024) / 1024

@@ -32,6 +32,7 @@ def render_page(findings: Findings) -> bytes:
         subtitle=headlines.subtitle(scene),
         headlines=headlines.headlines(scene),
         simulated=findings.simulated,
+        credits_osm=findings.credits_osm,
         vehicles=scene.vehicles,
         map=chart_map,
         timeline=timeline,

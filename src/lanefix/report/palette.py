@@ -5,10 +5,13 @@ SLIGHT = "#9ad2f2"
 BRIDGED = "#e69f00"
 REJECTED = "#d55e00"
 TRUTH = "#009e7380"  # half transparent, for the fixes under it
+PROBABILITY = "#cc79a7"
+ROUTE, DOUBTFUL, OFF_MAP = "#cc79a766", "#f0e442e0", "#d55e0099"
 INK = "#1d2630"
 MUTED = "#5b6775"
 FIXES = "#8792a0"
 OTHERS = "#d3d9e0"
+ROADS = "#e2e6eb"
 GRID = "#e9edf1"
 
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"

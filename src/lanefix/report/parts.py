@@ -14,7 +14,7 @@ class Key:
 
     label: str
     colour: str
-    shape: Literal["line", "band", "dot", "ring", "cross", "square", "ellipse"]
+    shape: Literal["line", "band", "dashes", "dot", "ring", "cross", "square", "ellipse"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Chart:
     keys: Sequence[Key] = ()
     unit: str = ""
     least_height_px: int | None = None
+    decimals: int = 2
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from lanefix.core.arrays import Flags, Integers
 from lanefix.positioning.scoring import CHI_SQUARED_95
 from lanefix.report import mercator, thinning
 from lanefix.report.findings import Findings
+from lanefix.report.streets import streets
 
 # Rows on the page for all vehicles together.
 TRACK_BUDGET = 40_000
@@ -79,14 +80,25 @@ class Scene:
         return "snapshots" if signals is not None and signals["vehicle"].n_unique() == len(self.vehicles) else "fixes"
 
     @cached_property
+    def lane_columns(self) -> tuple[str, ...]:
+        """Those of the trajectory, if it is ever in a lane."""
+        table = self.solution.table
+        return ("lane", "lane_probability") if "lane" in table and table["lane"].count() else ()
+
+    @cached_property
+    def streets(self) -> pl.DataFrame | None:
+        return None if self.solution.route is None else streets(self.solution.route)
+
+    @cached_property
     def track(self) -> pl.DataFrame:
         """The trajectory as it is drawn, with its 95% ellipses."""
         table = self.project(self.solution.table).with_columns(speed_kmh=3.6 * pl.col("speed_mps"), **_ellipse())
-        return self.thin_path(table, "trajectory rows", ["speed_kmh", "major_m"], TRACK_BUDGET)
+        return self.thin_path(table, "trajectory rows", ["speed_kmh", "major_m", *self.lane_columns], TRACK_BUDGET)
 
     @cached_property
     def track_source(self) -> ColumnDataSource:
-        source = self.line_source(self.track, "x", "y", "speed_kmh", "major_m", "minor_m", "angle_rad", "status")
+        shown = ("x", "y", "speed_kmh", "major_m", "minor_m", "angle_rad", "status", *self.lane_columns)
+        source = self.line_source(self.track, *shown)
         source.name = "track"
         return source
 
@@ -129,6 +141,8 @@ def _landmarks(table: pl.DataFrame, peaks: Sequence[str], budget: int) -> Flags:
 
 
 def _for_browser(column: pl.Series) -> NDArray[Any] | list[Any]:
+    if column.dtype == pl.List:
+        return [line.to_numpy() for line in column]
     if column.dtype.is_temporal():
         return (column.dt.epoch("us") / 1000).to_numpy()
     if column.dtype.is_float() and column.name not in _NEED_DOUBLES:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import polars as pl
-from bokeh.models import BoxSelectTool, ColumnDataSource, Range1d, WheelZoomTool
+from bokeh.models import BasicTicker, BoxSelectTool, ColumnDataSource, Range1d, WheelZoomTool
 from bokeh.plotting import figure
 
 from lanefix.report import palette
@@ -41,7 +41,18 @@ def error(scene: Scene, plot: figure) -> Chart | None:
     return Chart("Error against truth", plot, keys, "m")
 
 
-CHARTS: tuple[Callable[[Scene, figure], Chart | None], ...] = (speed, uncertainty, error)
+def lane(scene: Scene, plot: figure) -> Chart | None:
+    """Lanes count from 1, which leaves the axis below them to the probability."""
+    if not scene.lane_columns:
+        return None
+    plot.yaxis.ticker = plot.ygrid.ticker = BasicTicker(desired_num_ticks=4, min_interval=1)
+    plot.line("time", "lane_probability", source=scene.track_source, color=palette.PROBABILITY, line_width=1.5)
+    _line(plot, scene.track_source, "lane")
+    keys = [Key("Counted from the kerb", palette.TRACK, "line"), Key("Its probability", palette.PROBABILITY, "line")]
+    return Chart("Lane", plot, keys, decimals=0)
+
+
+CHARTS: tuple[Callable[[Scene, figure], Chart | None], ...] = (speed, uncertainty, lane, error)
 
 
 def draw_timeline(scene: Scene) -> list[Chart]:

@@ -1,15 +1,20 @@
 """A road map, ready for matching."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from lanefix.core.ledger import Entry, Ledger
+from lanefix.formats.inputs import Input, read_traces
+from lanefix.formats.reading import ReadOptions
 from lanefix.roads.cache import prepared
-from lanefix.roads.index import Index
+from lanefix.roads.fleet import match_fleet
+from lanefix.roads.matching.index import Index
 from lanefix.roads.network import Network
+from lanefix.roads.route import Route
+from lanefix.roads.streaming import RouteStream
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,23 @@ class RoadMap:
         ledger = Ledger()
         network, index = prepared(Path(path), ledger, driving_side, cache)
         return cls(Path(path).absolute(), driving_side, cache, network, index, tuple(ledger))
+
+    def match(
+        self, inputs: Input | Sequence[Input], *, progress: Callable[[float], None] = lambda share: None, **reading: Any
+    ) -> Route:
+        """The roads behind the positions in files, folders, Polars or pandas DataFrames, or dicts of arrays.
+
+        They need no times. Their uncertainty, speed and course are used where given.
+
+        progress: told the share of the matching that is done.
+        reading: the options with which `lanefix.locate` settles ambiguous files.
+        """
+        ledger = Ledger()
+        return match_fleet(self, read_traces(inputs, ReadOptions(**reading), ledger), ledger, progress)
+
+    def stream(self, lag_s: float = 10.0, **reading: Any) -> RouteStream:
+        """As `match`, for fixes that arrive in parts. A longer lag lets more of what follows decide each answer."""
+        return RouteStream(self.network, self.index, lag_s, **reading)
 
     def __reduce__(self) -> tuple[Callable[..., "RoadMap"], tuple[Any, ...]]:
         """A cached map goes to another process as its path, and is mapped into memory there."""

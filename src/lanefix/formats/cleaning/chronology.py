@@ -51,6 +51,18 @@ def repair_epoch_times(table: pl.DataFrame, source: Source) -> pl.DataFrame:
     return _shifted(table, shift).filter(~np.isnan(shift))
 
 
+def drop_stopped_clock(fixes: pl.DataFrame, source: Source) -> pl.DataFrame:
+    """Without `time` if a vehicle's whole track has a single one, as exporters of drawn routes write."""
+    if (
+        "time" not in fixes
+        or np.ptp(fixes["time"].to_numpy())
+        or fixes["lat"].n_unique() <= fixes["vehicle"].n_unique()
+    ):
+        return fixes
+    source.ledger.assumed(source.name, "the positions are in driving order, as they all have the same time")
+    return fixes.drop("time")
+
+
 def _shifted(table: pl.DataFrame, shift: Floats) -> pl.DataFrame:
     return table.with_columns(pl.col(name) + pl.Series(shift) for name in ("time", "received") if name in table)
 

@@ -8,7 +8,7 @@ from lanefix.core.tables import FIXES, ODOMETRY, PSEUDORANGES
 from lanefix.formats.cleaning.chronology import repair_epoch_times, repair_times
 from lanefix.formats.cleaning.pseudoranges import clean_pseudoranges
 from lanefix.formats.cleaning.values import clean_positions, drop
-from lanefix.formats.reading import NotALogError, Source
+from lanefix.formats.reading import NoUsableRowsError, Source
 from lanefix.formats.tabular.columns import unitless
 
 _ODOMETER_NAMES = {"wheel_speed_mps": "speed_mps", unitless("wheel_speed_mps"): unitless("speed_mps")}
@@ -25,7 +25,7 @@ def split_kinds(table: pl.DataFrame, source: Source) -> dict[str, pl.DataFrame]:
         losses = [entry for entry in source.ledger if entry.source == source.name and entry.action == "dropped"]
         causes = "; ".join(f"{entry.count:,} {entry.reason}" for entry in losses)
         cause = f"no usable position or motion ({causes})" if len(table) or causes else "no rows of data"
-        raise NotALogError(f"{source.name}: {cause}. Check that the device had a fix, and the export its rows.")
+        raise NoUsableRowsError(f"{source.name}: {cause}. Check that the device had a fix, and the export its rows.")
     return kinds
 
 
@@ -45,7 +45,7 @@ def _fixes_and_odometry(table: pl.DataFrame, source: Source) -> dict[str, pl.Dat
         drop(table, ~measured, "rows without a readable speed or yaw rate", source)
     if measured.any():
         kinds[ODOMETRY.name] = _odometry(table.filter(measured))
-    return {kind: repair_times(rows, source) for kind, rows in kinds.items()}
+    return {kind: repair_times(rows, source) if "time" in rows else rows for kind, rows in kinds.items()}
 
 
 def _speed_is_the_odometers(table: pl.DataFrame, placed: Flags, has_positions: bool) -> bool:

@@ -47,7 +47,7 @@ LOG_COLUMNS: dict[str, tuple[Dimension, str]] = _ANY_TABLE | {
     "lat_lon": (
         "text",
         "lat_lon lat_lng lat_long latitude_longitude lon_lat lng_lat longitude_latitude coordinates position location "
-        "wkt geometry geom",
+        "wkt geometry geom polyline linestring",
     ),
     "easting": ("length", "easting utm_easting utm_x east rechtswert x"),
     "northing": ("length", "northing utm_northing utm_y north hochwert y"),
@@ -84,7 +84,9 @@ LOG_COLUMNS: dict[str, tuple[Dimension, str]] = _ANY_TABLE | {
     "valid": ("text", "valid is_valid fix_valid fix_quality fix_type fix"),
     "status": ("text", "status fix_status"),
     "provider": ("text", "provider source src"),
-    "trip": ("number", "trip"),
+    "trip": ("number", "trip trip_id"),
+    "lane": ("number", "lane"),
+    "lane_probability": ("number", "lane_probability"),
     "id": ("text", "id"),
 }
 # Beside pseudoranges, `x`, `y` and `elevation` describe the satellite.

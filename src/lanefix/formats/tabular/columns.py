@@ -17,10 +17,12 @@ from lanefix.formats.tabular.headers import (
     RANGE_COLUMNS,
     TIME_COLUMNS,
     Match,
+    has_time,
     is_log,
     match_headers,
     same_header,
 )
+from lanefix.formats.tabular.line_cells import holds_lines, vertex_cells
 from lanefix.formats.tabular.numbers import as_text, from_degrees_and_minutes, parse_numbers, uses_decimal_comma
 from lanefix.formats.tabular.time_columns import read_times
 from lanefix.formats.tabular.timestamps import parse_times
@@ -31,6 +33,7 @@ NETWORK_ACCURACY_M = 1000.0
 
 _CALENDAR = ("year", "month", "hour", "minute", "second", "millisecond", "gps_week")
 _QUANTITIES = [name for name, (kind, _) in COLUMNS.items() if kind not in ("text", "time") and name not in _CALENDAR]
+_LABELS = ("trip", "lane")  # Words in these are no sign of damage.
 _VOID_WORDS = r"v|void|invalid|no[ _-]?fix"
 _FLAGS = (
     ("void", "valid", rf"(?i)^(false|f|0|0[.,]0+|no|n|none|{_VOID_WORDS})$"),
@@ -45,7 +48,7 @@ def unitless(name: str) -> str:
 
 
 def interpret(raw: pl.DataFrame, source: Source) -> pl.DataFrame:
-    """The rows that have a time, in their own order. Unknown columns are left out."""
+    """The rows that have a time, or all if none has and none need, in their own order. Unknown columns are left out."""
     raw = pl.DataFrame([_plain(column) for column in raw if _holds_values(column.dtype)])
     matches = match_headers(raw.columns, source.options.columns)
     require_log(matches, raw.columns, source)
@@ -54,13 +57,13 @@ def interpret(raw: pl.DataFrame, source: Source) -> pl.DataFrame:
             source.ledger.assumed(source.name, f"--column {name}={wanted} is for other files, as it has no such header")
     if "time_zone" in matches:
         source = with_stated_zone(as_text(raw[matches["time_zone"][0].header]).drop_nulls().unique(), source)
-    raw, times = _timed_rows(raw, matches, source)
-
-    cells = {name: raw[found[0].header] for name, found in matches.items()}
+    cells, times = _cells(raw, matches, source)
     units = {name: found[0].unit for name, found in matches.items()}
     cells |= coordinate_cells(cells, source)
-    table = {"time": times} | _quantities(cells, units, source) | _flags(cells)
+    table = ({} if times is None else {"time": times}) | _quantities(cells, units, source) | _flags(cells)
     table |= {name: as_text(cells[name]) for name in ("system", "sat") if name in cells}
+    if "trip" in cells and table["trip"].count() < cells["trip"].count():  # named in words
+        table["trip"] = as_text(cells["trip"]).rank("dense").cast(pl.Float64)
     if "received" in cells:
         table["received"] = parse_times(cells["received"], source, units["received"])
     if (vehicle := _vehicle(cells, source)) is not None:
@@ -72,16 +75,17 @@ def interpret(raw: pl.DataFrame, source: Source) -> pl.DataFrame:
 
 def require_log(matches: Mapping[str, list[Match]], headers: Sequence[str], source: Source) -> None:
     """Raises unless the columns make a log, naming what is missing."""
-    if is_log(matches):
+    if is_log(matches, source.needs_times):
         return
     shown = ", ".join(repr(header[:30]) for header in headers[:12]) + (", ..." if len(headers) > 12 else "")
-    if not any(name in matches for name in TIME_COLUMNS):
+    if not has_time(matches) and (source.needs_times or "pseudorange_m" in matches):
         missing, remedy = "time", "--column time=HEADER"
     elif "pseudorange_m" in matches:
         missing = next(name for name in RANGE_COLUMNS if name not in matches)
         remedy = f"--column {missing}=HEADER"
     else:
-        missing, remedy = "latitude and longitude, speed or yaw rate", "--column lat=HEADER --column lon=HEADER"
+        missing = "latitude and longitude, speed or yaw rate" if source.needs_times else "latitude and longitude"
+        remedy = "--column lat=HEADER --column lon=HEADER"
     raise NotALogError(f"{source.name}: no column for {missing} among {shown or 'its headers'}. Give {remedy}.")
 
 
@@ -96,6 +100,23 @@ def _plain(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Duration):
         return column.dt.total_microseconds() / 1e6
     return column.cast(pl.String) if isinstance(column.dtype, pl.Categorical | pl.Enum) else column
+
+
+def _cells(
+    raw: pl.DataFrame, matches: dict[str, list[Match]], source: Source
+) -> tuple[dict[str, pl.Series], pl.Series | None]:
+    """Each recognised column's cells, and the times of their rows if they have any."""
+    clocks = (raw[match.header] for name in TIME_COLUMNS for match in matches.get(name, ()))
+    if holds_lines(raw, matches):
+        cells = vertex_cells(raw, matches, source)
+    elif source.needs_times or any(clock.count() for clock in clocks):
+        raw, times = _timed_rows(raw, matches, source)
+        return {name: raw[found[0].header] for name, found in matches.items()}, times
+    else:
+        timeless = matches.keys() - {*MOTION_COLUMNS, "received"}
+        cells = {name: raw[matches[name][0].header] for name in timeless}
+    source.ledger.assumed(source.name, "the positions are in driving order, as they have no times")
+    return cells, None
 
 
 def _timed_rows(raw: pl.DataFrame, matches: dict[str, list[Match]], source: Source) -> tuple[pl.DataFrame, pl.Series]:
@@ -132,7 +153,7 @@ def _quantities(
         table[name], unit_stated = parse_numbers(cells[name], dimension, units.get(name), decimal_comma)
         if name in MOTION_COLUMNS and not unit_stated:
             table[unitless(name)] = pl.repeat(True, len(table[name]), eager=True)
-        if dimension != "coordinate" and name != "trip" and table[name].null_count() > cells[name].null_count():
+        if dimension != "coordinate" and name not in _LABELS and table[name].null_count() > cells[name].null_count():
             garbled = as_text(cells[name].filter(table[name].is_null())).str.contains(r"\d").sum()
             source.ledger.repaired(source.name, int(garbled), f"unreadable cells in {cells[name].name!r}, left blank")
     for name in ("lat", "lon"):

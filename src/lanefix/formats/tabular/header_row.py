@@ -39,10 +39,11 @@ def find_header(splits: Iterable[tuple[int, str, Sequence[str]]], source: Source
             continue
         names = unique_names(cells)
         found = HeaderRow(row, separator, names, match_headers(names, mapping))
-        if _merit(found) > _merit(best):
+        if _merit(found, source) > _merit(best, source):
             best = found
 
-    if not is_log(best.matches) and is_log(numbered := match_headers(widest.names, mapping)):
+    numbered = match_headers(widest.names, mapping)
+    if not is_log(best.matches, source.needs_times) and is_log(numbered, source.needs_times):
         return HeaderRow(-1, widest.separator, widest.names, numbered)
     if not best.matches:
         raise NotALogError(
@@ -70,8 +71,8 @@ def unique_names(cells: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def _merit(header: HeaderRow) -> tuple[bool, bool, bool, int, bool]:
+def _merit(header: HeaderRow, source: Source) -> tuple[bool, bool, bool, int, bool]:
     """Spaces come last, as the words of "GPS Time, Device Time" would pass for more columns than there are."""
-    usable = is_log(header.matches)
+    usable = is_log(header.matches, source.needs_times)
     placed, punctuated = usable and has_position(header.matches), usable and header.separator != " "
     return usable, placed, punctuated, len(header.matches), bool(header.names)

@@ -70,10 +70,15 @@ def has_position(names: Collection[str]) -> bool:
     return any(columns <= set(names) for columns in POSITION_COLUMNS)
 
 
-def is_log(names: Collection[str]) -> bool:
-    """Whether these columns say when, and also where or how fast."""
-    timed = any(name in names for name in TIME_COLUMNS)
-    return timed and (has_position(names) or any(name in names for name in MOTION_COLUMNS))
+def has_time(names: Collection[str]) -> bool:
+    return any(name in names for name in TIME_COLUMNS)
+
+
+def is_log(names: Collection[str], needs_times: bool = True) -> bool:
+    """Whether these columns say when, and also where or how fast. Where is enough unless it `needs_times`."""
+    if not has_time(names):
+        return not needs_times and has_position(names) and "pseudorange_m" not in names
+    return has_position(names) or any(name in names for name in MOTION_COLUMNS)
 
 
 @lru_cache(maxsize=4096)

@@ -38,12 +38,16 @@ def _read(source: Source) -> pl.DataFrame:
     if not tables:
         raise refusals[0] if refusals else NotALogError(f"{source.name}: the workbook is empty.")
 
-    tracks = {name: table for name, table in tables.items() if "lat" in table and "vehicle" not in table and len(table)}
+    tracks = {name: table for name, table in tables.items() if _is_unnamed_track(table)}
     spans = sorted((table["time"].to_numpy().min(), table["time"].to_numpy().max()) for table in tracks.values())
     if any(later[0] < earlier[1] for earlier, later in itertools.pairwise(spans)):
         source.ledger.assumed(source.name, "each sheet is a vehicle, as their times overlap")
         tables |= {name: table.with_columns(vehicle=pl.lit(name)) for name, table in tracks.items()}
     return pl.concat(map(_keep_odometer_apart, tables.values()), how="diagonal")
+
+
+def _is_unnamed_track(table: pl.DataFrame) -> bool:
+    return "time" in table and "lat" in table and "vehicle" not in table and len(table) > 0
 
 
 def _keep_odometer_apart(table: pl.DataFrame) -> pl.DataFrame:

@@ -1,1 +1,1 @@
-"""One writer of trajectories a format. `lanefix.formats.output` chooses among them."""
+"""One writer a format, of trajectories or of routes. `lanefix.formats.output` chooses among them."""

@@ -18,16 +18,22 @@ def with_breaks(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def vertices(table: pl.DataFrame) -> pl.DataFrame:
+    """A trajectory's `cut_at_antimeridian`, where each trip's first point has the trip's `start` and `end` times."""
+    time, points = pl.col("time"), cut_at_antimeridian(table.select("vehicle", "trip", "time", "lat", "lon"))
+    span = {"start": on("opens_trip", time), "end": on("opens_trip", on("closes_trip", time).backward_fill())}
+    return points.with_columns(**span).drop("time")
+
+
+def cut_at_antimeridian(table: pl.DataFrame) -> pl.DataFrame:
     """The points to draw, with the flags of `with_breaks`. Each line has two or more.
 
-    A line that meets the antimeridian ends on it, and the next starts there. Each trip's first point has
-    the trip's `start` and `end` times.
+    A line that meets the antimeridian ends on it, and the next starts there.
     """
-    flagged = with_breaks(table.select("vehicle", "trip", "time", "lat", "lon"))
+    flagged = with_breaks(table)
     crosses = (flagged["closes_line"] & ~flagged["closes_trip"]).to_numpy()
     alone = (flagged["opens_trip"] & flagged["closes_trip"]).to_numpy()
     copies = 1 + 2 * crosses + alone
-    points = flagged.select("vehicle", "trip", "time", "lat", "lon")[np.repeat(np.arange(table.height), copies)]
+    points = table[np.repeat(np.arange(table.height), copies)]
 
     lat, lon = points["lat"].to_numpy(writable=True), points["lon"].to_numpy(writable=True)
     after = np.cumsum(copies)[crosses]
@@ -37,12 +43,7 @@ def vertices(table: pl.DataFrame) -> pl.DataFrame:
     share = np.divide(edge - lon[before], step, out=np.zeros(len(step)), where=step != 0)
     lat[before + 1] = lat[before + 2] = lat[before] + share * (lat[after] - lat[before])
     lon[before + 1], lon[before + 2] = edge, -edge
-
-    time = pl.col("time")
-    drawn = with_breaks(points.with_columns(lat=lat, lon=lon)).with_columns(
-        start=on("opens_trip", time), end=on("opens_trip", on("closes_trip", time).backward_fill())
-    )
-    return drawn.drop("time")
+    return with_breaks(points.with_columns(lat=lat, lon=lon))
 
 
 def on(flag: str, text: str | pl.Expr) -> pl.Expr:

@@ -18,7 +18,7 @@ _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
 def spelled_slices(table: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """`table` a slice at a time, with its numbers rounded and its times in ISO 8601. There is always one slice."""
-    spellings = [_rounded(name) for name, dtype in table.schema.items() if dtype.is_float()]
+    spellings = [rounded(name) for name, dtype in table.schema.items() if dtype.is_float()]
     spellings += [_iso_time(table[name]) for name, dtype in table.schema.items() if dtype == pl.Datetime]
     for start in range(0, max(table.height, 1), _ROWS_AT_ONCE):
         yield table.slice(start, _ROWS_AT_ONCE).with_columns(spellings)
@@ -40,7 +40,7 @@ def xml_text(name: str) -> pl.Expr:
     return pl.col(name).cast(pl.String).str.replace_many(_XML_ESCAPES).str.replace_all(_NOT_IN_XML, "\ufffd")
 
 
-def _rounded(name: str) -> pl.Expr:
+def rounded(name: str) -> pl.Expr:
     value = pl.col(name).round(_DECIMALS.get(name, _USUAL_DECIMALS))
     # Rounding must leave a covariance positive definite, and a heading below 360.
     if name.startswith("sigma_"):

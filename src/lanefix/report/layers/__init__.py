@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 
 from bokeh.plotting import figure
 
-from lanefix.report.layers import fixes, fleet, trajectory, truth
+from lanefix.report.layers import fixes, fleet, roads, route, trajectory, truth
 from lanefix.report.parts import Layer
 from lanefix.report.scene import Scene
 
 LAYERS: tuple[Callable[[Scene, figure], Iterable[Layer]], ...] = (
+    roads.roads,
     fleet.other_vehicles,
+    route.route,
     trajectory.ellipses,
     fixes.used,
     truth.truth,

@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from lanefix.report.parts import Section
 from lanefix.report.scene import Scene
-from lanefix.report.sections import accuracy, ledger, mileage, satellites, sensors
+from lanefix.report.sections import accuracy, ledger, mileage, route, satellites, sensors
 
 SECTIONS: tuple[Callable[[Scene], Section | None], ...] = (
     accuracy.accuracy,
+    route.lanes,
     mileage.vehicles,
     mileage.trips_and_stops,
+    route.route,
     satellites.satellites,
     sensors.sensors,
     ledger.ledger,

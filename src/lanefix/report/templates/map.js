@@ -1,6 +1,7 @@
 // The map's view, tiles, scale bar, ellipses and pointer. Its x and y are Web Mercator.
 
 const NARROWEST_VIEW_M = 60, SCALE_BAR_PX = 120, ELLIPSE_SPACING_PX = 26, POINTER_REACH_PX = 16;
+const CLOSE_BY_M_PER_PX = 1.2;  // From here a lane is three pixels wide.
 
 const unitsPerMetre = y => Math.cosh(y / EARTH_RADIUS_M);
 
@@ -12,13 +13,14 @@ function latLon(x, y) {
 class MapView {
   /** `onPoint` is told the time of the track's row under the pointer, or null. */
   constructor(drawings, track, onPoint) {
-    Object.assign(this, {track, plot: drawings.get_model_by_name("map")});
+    Object.assign(this, {track, plot: drawings.get_model_by_name("map"), switchedOff: new Set()});
     this.ellipses = drawings.get_model_by_name("ellipses");
     this.pointer = drawings.get_model_by_name("pointer");
     const {x_range, y_range, properties} = this.plot;
     const viewChanged = onNextFrame(() => {
       this.drawScaleBar();
       this.spaceEllipses();
+      this.chooseDetail();
     });
     for (const range of [x_range, y_range]) range.change.connect(viewChanged);
     for (const side of [properties.inner_width, properties.inner_height]) {
@@ -34,6 +36,10 @@ class MapView {
 
   get unitsPerPixel() {
     return this.plot.x_range.span / this.plot.inner_width;
+  }
+
+  get metresPerPixel() {
+    return this.unitsPerPixel / unitsPerMetre(this.centre[1]);
   }
 
   /** The one place that sets the view, so both axes always have one scale. */
@@ -57,6 +63,19 @@ class MapView {
     this.fit(...["x", "y"].map(axis => extent(during(this.track.data, axis, start, end))));
   }
 
+  showLayer(renderers, visible) {
+    for (const renderer of renderers) this.switchedOff[visible ? "delete" : "add"](renderer);
+    this.chooseDetail();
+  }
+
+  /** Shows what is switched on, unless its tag keeps it for another scale. */
+  chooseDetail() {
+    const unsuited = this.metresPerPixel <= CLOSE_BY_M_PER_PX ? "from afar" : "close by";
+    for (const renderer of this.plot.renderers) {
+      renderer.visible = !this.switchedOff.has(renderer) && !renderer.tags.includes(unsuited);
+    }
+  }
+
   /** The layer does not exist until it is first asked for, so it can fetch nothing before then. */
   showTiles(visible) {
     if (!this.tiles) {
@@ -64,7 +83,7 @@ class MapView {
       this.tiles = new Bokeh.Models.TileRenderer({tile_source, alpha: 0.55});
       this.plot.renderers = [this.tiles, ...this.plot.renderers];
     }
-    this.tiles.visible = visible;
+    this.showLayer([this.tiles], visible);
   }
 
   /** Marks a row of the track with its ellipse, or nothing if `row` is -1. */
@@ -101,7 +120,7 @@ class MapView {
   }
 
   drawScaleBar() {
-    const metresPerPixel = this.unitsPerPixel / unitsPerMetre(this.centre[1]), longest = SCALE_BAR_PX * metresPerPixel;
+    const {metresPerPixel} = this, longest = SCALE_BAR_PX * metresPerPixel;
     const decade = 10 ** Math.floor(Math.log10(longest));
     const metres = decade * ([5, 2].find(step => step * decade <= longest) ?? 1);
     const bar = document.getElementById("scale");

@@ -35,10 +35,12 @@ function point(time) {
   byId("readout").textContent = row < 0 ? hint : describe(data, row);
 }
 
-function describe({time, x, y, status, major_m, minor_m}, row) {
+function describe({time, x, y, status, major_m, minor_m, lane, lane_probability}, row) {
   const clock = new Date(time[row]).toISOString().replace("T", " ").slice(0, -3);
   const place = latLon(x[row], y[row]).map(degrees => degrees.toFixed(6)).join(", ");
-  return `${clock} · ${place} · ±${major_m[row].toFixed(1)} × ${minor_m[row].toFixed(1)} m · ${status[row]}`;
+  const facts = [clock, place, `±${major_m[row].toFixed(1)} × ${minor_m[row].toFixed(1)} m`, status[row]];
+  if (lane?.[row] > 0) facts.push(`lane ${lane[row]} (${Math.round(100 * lane_probability[row])}%)`);
+  return facts.join(" · ");
 }
 
 /** Shows a vehicle, by its place in the selector, and perhaps only a span of its time. */
@@ -82,11 +84,11 @@ byId("zoom-in").onclick = () => map.zoom(2);
 byId("zoom-out").onclick = () => map.zoom(1 / 2);
 byId("tiles").onchange = ({target}) => {
   map.showTiles(target.checked);
-  byId("credit").hidden = !target.checked;
+  byId("credit").hidden = !target.checked && !("always" in byId("credit").dataset);
 };
 for (const box of document.querySelectorAll("[data-renderers]")) {
   const renderers = box.dataset.renderers.split(" ").map(id => drawings.get_model_by_id(id));
-  box.onchange = () => renderers.forEach(renderer => (renderer.visible = box.checked));
+  box.onchange = () => map.showLayer(renderers, box.checked);
 }
 document.addEventListener("click", showRow);
 document.addEventListener("keydown", event => event.key === "Enter" && showRow(event));

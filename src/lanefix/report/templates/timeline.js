@@ -26,7 +26,7 @@ class TimeChart {
     const {start, end} = this.plot.x_range, {data} = this.reading.data_source, column = this.reading.glyph.y.field;
     const covered = time !== null && time >= data.time[0] && time <= data.time.at(-1);
     const value = covered ? data[column][rowAt(data, time)] : NaN;
-    this.output.textContent = Number.isNaN(value) ? "" : value.toFixed(2);
+    this.output.textContent = Number.isNaN(value) ? "" : value.toFixed(this.output.dataset.decimals);
     this.cursor.hidden = time === null || time < start || time > end;
     if (!this.cursor.hidden) this.cursor.style.left = `${Bokeh.index.get_one(this.plot).frame.x_scale.compute(time)}px`;
   }

@@ -1,0 +1,45 @@
+"""The map's roads near the drives: lines from afar, and carriageways with their lanes from close by."""
+
+from collections.abc import Iterator
+
+from bokeh.models.renderers.renderer import Renderer
+from bokeh.plotting import figure
+
+from lanefix.core.arrays import Complexes, Floats
+from lanefix.report import palette
+from lanefix.report.parts import Key, Layer
+from lanefix.report.road_shapes import carriageways, centre_lines, links_by_nearness, within_budget
+from lanefix.report.scene import Scene
+
+_LINES_BUDGET, _LANES_BUDGET = 30_000, 6_000  # in vertices of the map
+_FROM_AFAR, _CLOSE_BY = "from afar", "close by"  # The page's script looks for these tags.
+
+
+def roads(scene: Scene, plot: figure) -> Iterator[Layer]:
+    if scene.findings.roads is None:
+        return
+    network = scene.findings.roads.network
+    near = links_by_nearness(network, scene.track, scene.solution.route)
+    if not len(near):
+        return
+    drawn, marked = (within_budget(network, near, budget) for budget in (_LINES_BUDGET, _LANES_BUDGET))
+    if len(marked) < len(near):
+        scene.notes.append(f"{len(drawn):,} of {len(near):,} roads nearby, and the lanes of {len(marked):,}")
+    surfaces, dividers, edges = carriageways(scene, network, marked)
+    always, from_afar = (
+        plot.line(*_xy(centre_lines(scene, network, links)), color=palette.ROADS, line_width=2.5)
+        for links in (drawn[len(marked) :], marked)
+    )
+    close_by: list[Renderer] = [
+        plot.patch(*_xy(surfaces), color=palette.ROADS, line_width=0.5),
+        plot.line(*_xy(dividers), color="white", line_width=1.5, line_dash=[8, 8]),
+        plot.line(*_xy(edges), color="white", line_width=1.5),
+    ]
+    from_afar.tags = [_FROM_AFAR]
+    for renderer in close_by:
+        renderer.tags = [_CLOSE_BY]
+    yield Layer(Key("Roads and lanes", palette.ROADS, "band"), [always, from_afar, *close_by])
+
+
+def _xy(places: Complexes) -> tuple[Floats, Floats]:
+    return places.real.copy(), places.imag.copy()
