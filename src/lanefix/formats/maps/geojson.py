@@ -31,6 +31,8 @@ def recognises(data: bytes) -> bool:
 
 def read(source: Source) -> Streets:
     documents = list(_documents(source))
+    if "elements" in documents[0]:
+        raise InputError(f"{source.name}: this is Overpass's own JSON, not GeoJSON. Ask Overpass for [out:xml].")
     features = [_object(item) for document in documents for item in _list(document.get("features", [document]))]
     roads = _without_copies([road for feature in features for road in _roads(feature, source)], source)
     if not roads:

@@ -13,7 +13,7 @@ from lanefix.roads.building.units import MOST_LANES
 _SPACING_M = 1.0  # Between cross sections. A chord this long strays 2.5 cm from a curve of radius 5 m.
 _MOST_SECTIONS = 1000
 _SHORTEST_STEP_M = 0.001
-_LEAST_COSINE = 0.5  # A border that runs more across the road than along it has no one distance to the side.
+_ABEAM_WEIGHT = 2.0  # A metre ahead or behind counts as this many to the side.
 
 
 class Shape(NamedTuple):
@@ -91,11 +91,12 @@ def _resampled(line: Complexes, fractions: Floats) -> Complexes:
 
 
 def _leftward_m(points: Complexes, ahead: Complexes, border: Complexes) -> Floats:
-    """How far to the left of each point, facing `ahead`, the border's nearest segment passes."""
-    start, step = border[:-1], np.diff(border)
-    relative = (points[:, None] - start) / step  # In these terms each segment runs from 0 to 1.
-    nearest = (np.abs(relative - np.clip(relative.real, 0, 1)) * np.abs(step)).argmin(axis=1)
-    direction = step[nearest] / np.abs(step[nearest])
-    square_on_m = ((start[nearest] - points) / direction).imag
-    leftward_m: Floats = square_on_m / np.maximum((direction / ahead).real, _LEAST_COSINE)
+    """How far to the left of each point, facing `ahead`, the border passes, or ends if it stops short."""
+    seen = (border - points[:, None]) / ahead[:, None]  # Metres ahead (real) and to the left (imaginary).
+    start, step = seen[:, :-1], np.diff(seen)
+    fraction = np.divide(-start.real, step.real, out=np.zeros(step.shape), where=step.real != 0)
+    abeam = start + np.clip(fraction, 0, 1) * step
+    # Round a tight bend, a far part of the border lies abeam too.
+    best = (_ABEAM_WEIGHT * np.abs(abeam.real) + np.abs(abeam.imag)).argmin(axis=1)
+    leftward_m: Floats = abeam[np.arange(len(points)), best].imag
     return leftward_m
