@@ -1,5 +1,6 @@
 """OpenStreetMap files, as XML and as PBF."""
 
+import gc
 import gzip
 import re
 from contextlib import suppress
@@ -107,6 +108,24 @@ def test_a_pbf_without_roads_or_without_its_end_is_refused(tmp_path):
         read(as_pbf(osm(NODES, {}), tmp_path), tmp_path)
     with pytest.raises(InputError, match="cut off"):
         read(as_pbf(SAMPLE, tmp_path)[:-20], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("opl", "message"),
+    [
+        (b"n1 x8 y47\nn2 x8.1 y47\nw1 Thighway=primary,name=\xff Nn1,n2\n", "could not be decoded"),
+        (b"w1 Thighway=primary Nn1,n3\n", "not on Earth"),
+    ],
+    ids=["not UTF-8", "latitude 122"],
+)
+def test_a_pbf_that_libosmium_cannot_pass_on_does_not_end_the_process(opl, message, tmp_path):
+    path = tmp_path / "bad.osm.pbf"
+    with osmium.SimpleWriter(str(path)) as writer:
+        writer.add_node(osmium.osm.mutable.Node(id=3, location=(47.0, 122.0)))
+        osmium.apply(osmium.io.Reader(osmium.io.FileBuffer(opl, "opl")), writer)
+    with pytest.raises(InputError, match=message):
+        read_map(path, Ledger())
+    gc.collect()
 
 
 @given(st.booleans(), st.floats(0, 1), st.binary(max_size=3))

@@ -4,6 +4,7 @@ Handing each way to Python would cost five times what decoding it does. So libos
 their nodes and writes them as lines of OPL text (https://osmcode.org/opl-file-format/), which Polars takes apart.
 """
 
+import ctypes
 import re
 import tempfile
 from pathlib import Path
@@ -29,10 +30,7 @@ def recognises(data: bytes) -> bool:
 
 
 def read(source: Source) -> Streets:
-    try:
-        records = _records(source.data)
-    except RuntimeError as error:
-        raise InputError(f"{source.name}: damaged or cut off ({error}). Fetch the file again.") from error
+    records = _records(source)
     is_way = records["id"].str.starts_with("w")
     records = records.select(pl.all().str.slice(1)).with_columns(pl.col("id").cast(pl.Int64))
     ways = records.filter(is_way & pl.col("parts").ne(""))
@@ -52,7 +50,23 @@ def read(source: Source) -> Streets:
     )
 
 
-def _records(data: bytes) -> pl.DataFrame:
+def _records(source: Source) -> pl.DataFrame:
+    import osmium
+
+    with tempfile.TemporaryDirectory(prefix="lanefix-", ignore_cleanup_errors=True) as folder:
+        text = Path(folder, "roads.opl")
+        try:
+            _write_roads(source.data, text)
+        except osmium.InvalidLocationError as error:
+            raise InputError(f"{source.name}: a node is not on Earth. Are latitude and longitude swapped?") from error
+        except (RuntimeError, IndexError, ValueError) as error:
+            raise InputError(f"{source.name}: could not be decoded ({error}). Is it damaged or cut off?") from error
+        return pl.read_csv(
+            text.read_bytes(), has_header=False, separator=" ", quote_char=None, schema=_FIELDS, raise_if_empty=False
+        )
+
+
+def _write_roads(data: bytes, text: Path) -> None:
     """The roads and turn restrictions. Nodes get a pass of their own, since they may follow their ways."""
     import osmium
 
@@ -66,16 +80,14 @@ def _records(data: bytes) -> pl.DataFrame:
     roads.enable_for(osmium.osm.WAY)
     restrictions = osmium.filter.TagFilter(*(("type", kind) for kind in RESTRICTION_TYPES))
     restrictions.enable_for(osmium.osm.RELATION)
-    with tempfile.TemporaryDirectory(prefix="lanefix-") as folder:
-        text = Path(folder, "roads.opl")
-        with (
-            osmium.io.Reader(file, osmium.osm.WAY | osmium.osm.RELATION) as reader,
-            osmium.SimpleWriter(osmium.io.File(str(text), _OPL)) as writer,
-        ):
+    writer = osmium.SimpleWriter(osmium.io.File(str(text), _OPL))
+    try:
+        with writer, osmium.io.Reader(file, osmium.osm.WAY | osmium.osm.RELATION) as reader:
             osmium.apply(reader, roads, restrictions, locations, writer)
-        return pl.read_csv(
-            text.read_bytes(), has_header=False, separator=" ", quote_char=None, schema=_FIELDS, raise_if_empty=False
-        )
+    except Exception:
+        # Destroying a writer that has failed aborts the process (pyosmium 4.4), so this one must never be.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(writer))
+        raise
 
 
 def _lines(parts: pl.Series) -> Lines:
