@@ -59,6 +59,19 @@ def test_reads_back(written, suffix):
     np.testing.assert_allclose(back[numbers], table[numbers], rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".geojson", ".gpx"])
+def test_lanes_read_back_with_their_gaps(written, suffix):
+    on_road = trajectory().with_columns(
+        way_id=pl.Series([2**53 + 1, None, -7, 1]),
+        lane=pl.Series([2, None, 1, 3], dtype=pl.Int8),
+        lane_probability=pl.Series([0.5, None, 1.0, 0.25]),
+    )
+    path = written(on_road, suffix)
+    lanes = ["lane", "lane_probability"]
+    assert read_positions(path, ReadOptions(), Ledger()).select(lanes).rows() == on_road.select(lanes).rows()
+    assert suffix == ".parquet" or str(2**53 + 1) in path.read_text()
+
+
 def test_csv_spelling(written):
     table = trajectory(sigma_east_m=1e-9, corr_en=0.9999999, heading_deg=359.99999, speed_mps=float("nan"))
     with written(table, ".csv").open(encoding="utf-8") as file:

@@ -29,3 +29,18 @@ def test_only_the_shared_time_is_scored():
 def test_no_shared_time_is_an_error():
     with pytest.raises(lanefix.InputError, match="share no time"):
         lanefix.evaluate(eastbound() | {"time": TIME + 3600}, eastbound())
+
+
+def test_lanes_and_their_calibration():
+    estimate = eastbound() | {"lane": [None] * 2 + [1] * 18, "lane_probability": [None] * 2 + [0.95] * 10 + [0.5] * 8}
+    truth = eastbound() | {"lane": [1] * 12 + [2] * 6 + [None] * 2}
+    score = lanefix.evaluate(estimate, truth)
+    assert score.lanes.calibration.rows() == [
+        pytest.approx((0.5, 0.6, 6, 0.5, 0)),
+        pytest.approx((0.9, 1, 10, 0.95, 1)),
+    ]
+    expected = {"points": 18, "given_percent": 1600 / 18, "right_percent": 62.5, "stated_percent": 78.125}
+    expected["calibration_error_percent"] = (6 * 50 + 10 * 5) / 16
+    assert {name: score.figures()[f"lane_{name}"] for name in expected} == pytest.approx(expected)
+    assert lanefix.evaluate(eastbound(lane=1), truth).lanes.calibration_error_percent is None
+    assert lanefix.evaluate(eastbound(), truth).lanes is None

@@ -34,7 +34,7 @@ class LaneScore:
         bands = given.drop_nulls().group_by(low=band / _BANDS, high=(band + 1) / _BANDS)
         calibration = bands.agg(pl.len().alias("points"), pl.mean("stated", "right")).sort("low")
         gap = ((pl.col("stated") - pl.col("right")).abs() * pl.col("points")).sum() / pl.sum("points")
-        right, stated = given.select(100 * pl.mean("right", "stated")).row(0)
+        right, stated = given.select(pl.mean("right", "stated") * 100).row(0)
         error = calibration.select(100 * gap).item() if len(calibration) else None
         return cls(len(known), 100 * len(given) / len(known), right, stated, error, calibration)
 

@@ -43,7 +43,7 @@ def headlines(scene: Scene) -> Iterator[Headline]:
     if "pdop" in scene.solution.table.columns:
         satellites, pdop = scene.solution.table.select(pl.median("satellites", "pdop")).row(0)
         yield Headline("Median satellites", f"{satellites:g}", f"with a PDOP of {wording.number(pdop, '.1f')}")
-    yield Headline("Median uncertainty", wording.metres(figures["median_sigma_m"]), "one sigma along each axis")
+    yield Headline("Median uncertainty", wording.metres(figures["median_sigma_m"]), "one sigma on each axis")
     located, receivers = scene.findings.located, scene.findings.receivers
     if located is not None:
         before = f"{scene.fixes_are} alone: {wording.metres(receivers.rmse_m)}" if receivers else "against the truth"

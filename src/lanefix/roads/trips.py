@@ -26,7 +26,7 @@ def match_trips(network: Network, index: Index, trace: Trace, stated_trip: Float
     for first, end in pairwise([0, *starts[~resumes], len(trace.time)]):
         chain = taken(trace, slice(first, end))
         matched = match_trace(network, index, chain)
-        pauses = starts[(starts > first) & (starts < end)] - first
+        pauses = starts[slice(*np.searchsorted(starts, [first + 1, end]))] - first
         for rows in map(slice, [0, *pauses], [*pauses, end - first]):
             yield taken(chain, rows), _part(chain, matched, rows) if len(pauses) else matched
 

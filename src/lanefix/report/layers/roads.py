@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bokeh.models import ColumnDataSource
 from bokeh.models.renderers.renderer import Renderer
 from bokeh.plotting import figure
 
@@ -24,14 +25,20 @@ def roads(scene: Scene, plot: figure) -> Iterator[Layer]:
         return
     drawn, marked = (within_budget(network, near, budget) for budget in (_LINES_BUDGET, _LANES_BUDGET))
     if len(marked) < len(near):
-        scene.notes.append(f"{len(drawn):,} of {len(near):,} roads nearby, and the lanes of {len(marked):,}")
+        scene.notes.append(
+            f"the lanes of {len(marked):,} and the lines of {len(drawn):,} of {len(near):,} roads nearby"
+        )
     surfaces, dividers, edges = carriageways(scene, network, marked)
     always, from_afar = (
         plot.line(*_xy(centre_lines(scene, network, links)), color=palette.ROADS, line_width=2.5)
         for links in (drawn[len(marked) :], marked)
     )
+    # All in one row, which takes least room. The page's script parts them, or their overlaps would be holes.
+    outlines = ColumnDataSource(
+        {axis: [values] for axis, values in zip("xy", _xy(surfaces), strict=True)}, name="paved"
+    )
     close_by: list[Renderer] = [
-        plot.patch(*_xy(surfaces), color=palette.ROADS, line_width=0.5),
+        plot.patches("x", "y", source=outlines, color=palette.ROADS, line_width=0.5),
         plot.line(*_xy(dividers), color="white", line_width=1.5, line_dash=[8, 8]),
         plot.line(*_xy(edges), color="white", line_width=1.5),
     ]

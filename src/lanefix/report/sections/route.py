@@ -40,7 +40,7 @@ def lanes(scene: Scene) -> Section | None:
         return None
     lead = (
         f"Of {score.points:,} points of the truth in a lane, {score.given_percent:.1f}% were given one, and it was"
-        f" right at {score.right_percent:.1f}% of those. Probabilities can be trusted if they match how often it was."
+        f" right at {score.right_percent:.1f}% of those. A sound probability is as high as the share that is right."
     )
     return Section("Lanes", lead, list(_calibration(score)))
 

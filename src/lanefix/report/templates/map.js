@@ -16,6 +16,8 @@ class MapView {
     Object.assign(this, {track, plot: drawings.get_model_by_name("map"), switchedOff: new Set()});
     this.ellipses = drawings.get_model_by_name("ellipses");
     this.pointer = drawings.get_model_by_name("pointer");
+    const paved = drawings.get_model_by_name("paved");
+    if (paved) paved.data = {x: parted(paved.data.x[0]), y: parted(paved.data.y[0])};
     const {x_range, y_range, properties} = this.plot;
     const viewChanged = onNextFrame(() => {
       this.drawScaleBar();

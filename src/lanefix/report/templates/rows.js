@@ -6,6 +6,12 @@ function rowsOf(data, vehicle) {
   return Object.fromEntries(Object.entries(data).map(([name, column]) => [name, column.slice(first, end)]));
 }
 
+/** The runs of numbers between the NaNs in `column`. */
+function parted(column) {
+  const gaps = [...column.keys()].filter(row => Number.isNaN(column[row]));
+  return [...gaps, column.length].map((end, run) => column.slice(run ? gaps[run - 1] + 1 : 0, end));
+}
+
 /** The row with the least finite `distance`, or -1. The empty rows between trips give NaN. */
 function nearestRow(count, distance) {
   let nearest = -1, least = Infinity;
