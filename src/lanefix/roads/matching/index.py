@@ -1,4 +1,4 @@
-"""What the matcher works out once about a network. It grows in proportion to the network: there is no distance table."""
+"""What the matcher works out once about a network. It is linear in size: there is no distance table."""
 
 from typing import NamedTuple, cast
 
@@ -15,6 +15,7 @@ from lanefix.roads.network import TUNNEL, Network
 USUAL_SPEED_MPS = np.array([110, 90, 65, 55, 45, 35, 28, 15, 12, 20]) / 3.6
 # A vehicle is anywhere across the carriageway, with equal chance.
 VARIANCE_OF_UNIT_WIDTH = 1 / 12
+LEAST_VARIANCE_M2 = 0.25
 
 
 class Edge:
@@ -93,7 +94,7 @@ def _describe_edges(network: Network, last_banned: Indices) -> NDArray[np.void]:
     edges["head_lon"], edges["head_lat"] = geometry.lon[head], geometry.lat[head]
     edges["length_m"] = np.repeat(graph.length_m, 2)
     edges["speed_mps"] = speed_mps[way]
-    edges["variance_m2"] = (ways.sigma_m**2 + VARIANCE_OF_UNIT_WIDTH * ways.width_m**2)[way]
+    edges["variance_m2"] = (ways.sigma_m**2 + VARIANCE_OF_UNIT_WIDTH * ways.width_m**2)[way].clip(LEAST_VARIANCE_M2)
     edges["arrives_east"], edges["arrives_north"] = east / last_segment_m, north / last_segment_m
     edges["first_next"], edges["end_next"] = graph.first_leaving[graph.head], graph.first_leaving[graph.head + 1]
     edges["end_ban"] = np.cumsum(bans)

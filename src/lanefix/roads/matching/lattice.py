@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from lanefix.core.arrays import Indices
 from lanefix.core.jit import jitable
+from lanefix.roads.matching.model import Model
 from lanefix.roads.matching.records import Float32, Int32, Records, widen
 
 NONE = -1  # in place of a node
+MOST_NODES = 60_000  # in a step
 ENTRY, STATE, STRAY = range(3)  # a stray is a state that ignores its key, and stays where it was
 
 
@@ -25,13 +27,16 @@ class Node:
     parent: Int32
     rival: Int32  # the next best parent
     rival_excess: Float32  # what coming from there costs more
-    driven_m: Float32  # since the last key
-    least_s: Float32  # the least time that this takes
+    driven_m: float  # since the last key
+    least_s: float  # the least time that this takes
+    error_east_m: float  # from the last key to its place
+    error_north_m: float
     mass: Float32  # the probability that the route passes through this node
     unshared: Float32  # the part of `mass` that the parents have yet to be given
-    haste: Float32
+    haste: Float32  # the part of a state's cost that is for getting there too fast
     step: Int32
     settled: bool
+    listed: bool  # in `Lattice.slots`, as an entry in the middle of an edge is not
 
 
 class Step:
@@ -50,13 +55,30 @@ class Lattice(NamedTuple):
 
 
 @jitable
+def size_of(lattice: Lattice, step: int) -> int:
+    return lattice.steps[step].end_node - lattice.steps[step].first_node
+
+
+@jitable
+def bound(lattice: Lattice, step: int, model: Model) -> float:
+    """The cost beyond which a step's nodes are of no interest."""
+    return lattice.nodes[lattice.steps[step].best].cost + model.beam
+
+
+@jitable
+def consider_best(lattice: Lattice, step: int, number: int) -> None:
+    if lattice.nodes[number].cost < lattice.nodes[lattice.steps[step].best].cost:
+        lattice.steps[step].best = number
+
+
+@jitable
 def add_node(lattice: Lattice, step: int, edge: int, kind: int) -> int:
     number = lattice.steps[step].end_node
     lattice.steps[step].end_node += 1
     node = lattice.nodes[number]
-    node.edge, node.kind, node.step, node.settled = edge, kind, step, False
+    node.edge, node.kind, node.step, node.settled, node.listed = edge, kind, step, False, False
     node.cost, node.parent, node.rival, node.rival_excess = math.inf, NONE, NONE, math.inf
-    node.along_m = node.driven_m = node.least_s = node.haste = 0.0
+    node.along_m = node.driven_m = node.least_s = node.haste = node.error_east_m = node.error_north_m = 0.0
     return number
 
 
@@ -65,7 +87,7 @@ def find_node(lattice: Lattice, step: int, edge: int, kind: int) -> int:
     number, span = widen(lattice.slots[2 * edge + kind]), lattice.steps[step]
     if span.first_node <= number < span.end_node:
         node = lattice.nodes[number]
-        if node.edge == edge and node.kind == kind:
+        if node.edge == edge and node.kind == kind and node.listed:
             return number
     return NONE
 
@@ -75,7 +97,8 @@ def node_for(lattice: Lattice, step: int, edge: int, kind: int) -> int:
     """The step's one entry at the start of an edge, or its one state on the edge."""
     number = find_node(lattice, step, edge, kind)
     if number == NONE:
-        number = lattice.slots[2 * edge + kind] = add_node(lattice, step, edge, kind)
+        number = add_node(lattice, step, edge, kind)
+        lattice.slots[2 * edge + kind], lattice.nodes[number].listed = number, True
     return number
 
 
@@ -89,6 +112,13 @@ def offer(node: Node, parent: int, cost: float) -> bool:
     if cost - node.cost < node.rival_excess:
         node.rival, node.rival_excess = parent, cost - node.cost
     return False
+
+
+@jitable
+def inherit(node: Node, parent: Node) -> None:
+    """Take over a parent's position, and what it carries from the last key."""
+    node.lon, node.lat, node.driven_m, node.least_s = parent.lon, parent.lat, parent.driven_m, parent.least_s
+    node.error_east_m, node.error_north_m = parent.error_east_m, parent.error_north_m
 
 
 @jitable

@@ -6,8 +6,8 @@ from lanefix.core.arrays import Flags, Floats
 from lanefix.core.jit import compiled, jitable
 from lanefix.roads.matching.grid import entries_of_run, runs_around
 from lanefix.roads.matching.index import Index, Roads, roads_of
-from lanefix.roads.matching.projection import Precision, Stretch, project
-from lanefix.roads.matching.rows import Plane, plane_at
+from lanefix.roads.matching.plane import Plane, plane_at
+from lanefix.roads.matching.projection import Precision, project, whole_edge
 from lanefix.roads.network import Network
 
 
@@ -30,8 +30,7 @@ def _has_road(roads: Roads, plane: Plane, radius_m: float) -> bool:
     for run in range(first_run, end_run):
         first, end = entries_of_run(roads.cells, run, plane.lon, plane.east_m_per_deg, radius_m)
         for entry in range(first, end):
-            edge = 2 * roads.cell_links[entry]
-            whole = Stretch(edge, 0.0, roads.edges[edge].length_m, 0.0, 0.0, 0.0)
+            whole = whole_edge(roads, 2 * roads.cell_links[entry])
             if project(roads, whole, plane, Precision(1.0, 1.0, 0.0)).misfit <= radius_m**2:
                 return True
     return False

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from lanefix.core.jit import jitable
-from lanefix.roads.matching.index import Roads
-from lanefix.roads.matching.rows import Plane, Row, on_plane
+from lanefix.roads.matching.index import Edge, Roads
+from lanefix.roads.matching.plane import Plane, norm, on_plane
+from lanefix.roads.matching.rows import Row
 
 
 class Precision(NamedTuple):
@@ -37,8 +38,14 @@ class Foot(NamedTuple):
 
 
 @jitable
-def precision_of(row: Row, road_variance_m2: float) -> Precision:
-    east, north = row.east_m2 + road_variance_m2, row.north_m2 + road_variance_m2
+def whole_edge(roads: Roads, edge: int) -> Stretch:
+    return Stretch(edge, 0.0, roads.edges[edge].length_m, 0.0, 0.0, 0.0)
+
+
+@jitable
+def precision_of(row: Row, edge: Edge) -> Precision:
+    """Of a position about the drawn line of the edge that the vehicle is on."""
+    east, north = row.east_m2 + edge.variance_m2, row.north_m2 + edge.variance_m2
     scale = 1 / (east * north - row.east_north_m2**2)
     return Precision(north * scale, east * scale, -row.east_north_m2 * scale)
 
@@ -59,7 +66,7 @@ def project(roads: Roads, stretch: Stretch, plane: Plane, precision: Precision) 
         per_m = 1 / max(end_m - start_m, 1e-9)
         heads = (next_east - east) * per_m, (next_north - north) * per_m
         foot = _foot_on_segment(stretch, precision, (east, north), heads, start_m, end_m)
-        way_m = foot.along_m + math.sqrt(foot.east_m**2 + foot.north_m**2)
+        way_m = foot.along_m + norm(foot.east_m, foot.north_m)
         cost = (foot.misfit + stretch.expected_precision * (foot.along_m - stretch.expected_m) ** 2) / 2
         cost += stretch.per_detour_m * way_m
         if cost < least:

@@ -5,24 +5,26 @@ apart enter the model, and the others are placed on its route afterwards. Every 
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lanefix.core.geodesy import metres_per_radian
 from lanefix.core.jit import jitable
 from lanefix.roads.matching.model import Model
+from lanefix.roads.matching.plane import Plane, distance_m
 from lanefix.roads.matching.records import Records, layout
 from lanefix.roads.trace import Trace
 
 NOMINAL_SPEED_MPS = 10.0
 DENSE_S = 5.0  # over a longer interval, the speeds at its ends say little of the distance driven
+GAP_INTERVALS = 5.0  # this many usual intervals without a row are an outage
 # A position is vague, as when a filter coasts through a tunnel, if its sigma passes both of these.
 VAGUE_M, VAGUE_OVER_USUAL = 15.0, 3.0
-# A key is taken after this long, even if the vehicle has not moved or its positions are vague.
-LONGEST_STOP_S, LONGEST_VAGUE_S = 60.0, 180.0
-TRACKING_STEP = 1.05  # running medians move by this factor
+# A key is taken after this long, even if the vehicle has not moved or is still coasting.
+LONGEST_STOP_S, LONGEST_COASTING_S = 60.0, 600.0
+MEDIAN_STEP = 1.05  # running medians move by this factor
+MEDIAN_DEVIATION = 0.6745  # of a normal distribution, in sigmas
+MOST_NOISE_M = 100.0
 
 
 class Row:
@@ -37,31 +39,27 @@ class Row:
     sigma_course: float
     # Worked out by `take_in`:
     sigma_m: float
+    interval_s: float
     odometer_m: float  # by the speeds, or else at a nominal speed, or else by the count of rows
-    guessed: int  # how many of the odometer's increments so far lacked speeds
+    guesses: int  # how many of the odometer's increments so far lacked speeds
+    outages: int  # how many rows so far were vague or came after a gap
     stated: bool  # whether it came with a covariance
     vague: bool
-    after_gap: bool  # whether rows are missing before it
+    coasting: bool  # vague, and vaguer than the row before
 
 
 class Habits:
-    """What has been learnt of the receiver so far."""
+    """What has been learnt of the trip so far."""
 
     noise_m: float  # of positions that state no covariance
     usual_sigma_m: float
-    interval_s: float
-
-
-class Plane(NamedTuple):
-    """Metres east and north of one position."""
-
-    lon: float
-    lat: float
-    east_m_per_deg: float
-    north_m_per_deg: float
+    usual_interval_s: float
+    farthest_m: float  # from the last key
 
 
 def append_rows(held: NDArray[np.void], trace: Trace) -> NDArray[np.void]:
+    if not ((np.abs(trace.lat) <= 90) & (np.abs(trace.lon) <= 360)).all():
+        raise ValueError("every row of a trace needs a longitude and latitude on the globe")
     rows = np.empty(len(held) + len(trace.lon), layout(Row))
     rows[: len(held)] = held
     columns = trace.time, trace.lon, trace.lat, *trace.covariance.T, trace.speed, trace.course, trace.sigma_course
@@ -71,62 +69,67 @@ def append_rows(held: NDArray[np.void], trace: Trace) -> NDArray[np.void]:
 
 
 @jitable
-def plane_at(lon: float, lat: float) -> Plane:
-    east, north = metres_per_radian(math.radians(lat))
-    return Plane(lon, lat, math.radians(east), math.radians(north))
-
-
-@jitable
-def on_plane(plane: Plane, lon: float, lat: float) -> tuple[float, float]:
-    east_deg = lon - plane.lon
-    if abs(east_deg) > 180:
-        east_deg -= math.copysign(360.0, east_deg)
-    return east_deg * plane.east_m_per_deg, (lat - plane.lat) * plane.north_m_per_deg
-
-
-@jitable
-def distance_m(plane: Plane, lon: float, lat: float) -> float:
-    east, north = on_plane(plane, lon, lat)
-    return math.sqrt(east * east + north * north)
-
-
-@jitable
-def track_median(median: float, value: float) -> float:
-    return median * TRACKING_STEP if value > median else median / TRACKING_STEP
-
-
-@jitable
-def take_in(rows: Records[Row], position: int, habits: Habits) -> None:
+def take_in(rows: Records[Row], position: int, habits: Habits, model: Model) -> None:
     """Fill in a row's derived fields."""
     row = rows[position]
-    row.stated = row.east_m2 >= 0 and row.north_m2 >= 0 and math.isfinite(row.east_m2 + row.north_m2)
+    if position == 0:
+        habits.noise_m, habits.usual_interval_s = model.least_noise_m, math.inf
+    _settle_covariance(row, habits.noise_m)
+    if position == 0:
+        habits.usual_sigma_m = max(row.sigma_m, 1.0)
+        row.interval_s, row.odometer_m, row.guesses, row.outages = 0.0, 0.0, 0, 0
+        row.vague = row.coasting = False
+    else:
+        _follow(row, rows[position - 1], habits)
+
+
+@jitable
+def _settle_covariance(row: Row, noise_m: float) -> None:
+    row.stated = row.east_m2 >= 0 and row.north_m2 >= 0 and math.isfinite(row.east_m2 * row.north_m2)
     if not row.stated:
-        row.east_m2 = row.north_m2 = habits.noise_m**2
+        row.east_m2 = row.north_m2 = noise_m**2
     if not row.stated or not row.east_north_m2**2 <= row.east_m2 * row.north_m2:
         row.east_north_m2 = 0.0
     row.sigma_m = math.sqrt((row.east_m2 + row.north_m2) / 2)
-    if position == 0:
-        row.odometer_m, row.guessed, row.vague, row.after_gap = 0.0, 0, False, False
-        habits.usual_sigma_m = max(row.sigma_m, 1.0)
-        return
-    before = rows[position - 1]
-    elapsed_s = row.time - before.time
-    speed = (abs(row.speed) + abs(before.speed)) / 2
-    measured = elapsed_s <= DENSE_S and math.isfinite(speed)
-    row.odometer_m = before.odometer_m + (speed if measured else NOMINAL_SPEED_MPS) * (
-        elapsed_s if elapsed_s >= 0 else 1
-    )
-    row.guessed = before.guessed + (0 if measured else 1)
-    row.vague = elapsed_s <= DENSE_S and row.sigma_m > max(VAGUE_M, VAGUE_OVER_USUAL * habits.usual_sigma_m)
-    row.after_gap = elapsed_s > DENSE_S * max(habits.interval_s, 1.0)
-    if elapsed_s > 0:
-        habits.interval_s = elapsed_s if math.isnan(habits.interval_s) else (3 * habits.interval_s + elapsed_s) / 4
 
 
 @jitable
-def is_key(row: Row, last_key: Row, at_last_key: Plane, model: Model) -> bool:
+def _follow(row: Row, before: Row, habits: Habits) -> None:
+    row.interval_s = interval_s = row.time - before.time
+    speed = (abs(row.speed) + abs(before.speed)) / 2
+    measured = 0 <= interval_s <= DENSE_S and math.isfinite(speed)
+    driven_m = (speed if measured else NOMINAL_SPEED_MPS) * (interval_s if interval_s >= 0 else 1.0)
+    row.odometer_m, row.guesses = before.odometer_m + driven_m, before.guesses + (not measured)
+    row.vague = interval_s <= DENSE_S and row.sigma_m > max(VAGUE_M, VAGUE_OVER_USUAL * habits.usual_sigma_m)
+    row.coasting = row.vague and row.sigma_m > before.sigma_m
+    row.outages = before.outages + (row.vague or interval_s > GAP_INTERVALS * max(habits.usual_interval_s, 1.0))
+    if interval_s > 0:
+        habits.usual_interval_s = min(interval_s, 2 * habits.usual_interval_s)
+
+
+@jitable
+def is_key(row: Row, last_key: Row, at_last_key: Plane, habits: Habits, model: Model) -> bool:
     elapsed_s = row.time - last_key.time
-    if row.vague:
-        return elapsed_s >= LONGEST_VAGUE_S
+    if row.coasting:
+        return elapsed_s >= LONGEST_COASTING_S
+    moved_m = distance_m(at_last_key, row.lon, row.lat)
     spacing_m = max(model.spacing_m, model.spacing_sigmas * row.sigma_m)
-    return elapsed_s >= LONGEST_STOP_S or distance_m(at_last_key, row.lon, row.lat) >= spacing_m
+    habits.farthest_m = max(habits.farthest_m, moved_m)
+    # Without a key where a vehicle turns back, its route would stop short of there.
+    turned_back = spacing_m / 2 < moved_m < habits.farthest_m - row.sigma_m
+    return moved_m >= spacing_m or turned_back or (elapsed_s >= LONGEST_STOP_S and not row.vague)
+
+
+@jitable
+def learn_from_key(key: Row, off_road_m: float, habits: Habits, model: Model) -> None:
+    """`off_road_m` is the key's distance from its likeliest place, or NaN if that is on no road."""
+    habits.farthest_m = 0.0
+    habits.usual_sigma_m = _towards(habits.usual_sigma_m, max(key.sigma_m, 1.0))
+    if not key.stated and math.isfinite(off_road_m):
+        noise_m = _towards(habits.noise_m, off_road_m / MEDIAN_DEVIATION)
+        habits.noise_m = min(max(noise_m, model.least_noise_m), MOST_NOISE_M)
+
+
+@jitable
+def _towards(median: float, value: float) -> float:
+    return median * MEDIAN_STEP if value > median else median / MEDIAN_STEP

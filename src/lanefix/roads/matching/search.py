@@ -7,51 +7,62 @@ States are made on the edges that it passes. Only a vehicle that comes from off 
 
 from lanefix.core.jit import jitable
 from lanefix.roads.matching.costs import (
-    Goal,
+    REACH_SIGMAS,
     cost_per_m,
     entry_cost,
     least_time_s,
-    reach_m,
+    overshoots,
+    spread_m,
     turn_cost,
 )
+from lanefix.roads.matching.goal import Goal
 from lanefix.roads.matching.heap import Queued, drop_cheapest, push
 from lanefix.roads.matching.index import Roads
-from lanefix.roads.matching.lattice import ENTRY, NONE, Lattice, add_node, node_for, offer
+from lanefix.roads.matching.lattice import (
+    ENTRY,
+    MOST_NODES,
+    NONE,
+    Lattice,
+    add_node,
+    bound,
+    inherit,
+    node_for,
+    offer,
+    size_of,
+)
 from lanefix.roads.matching.model import Model
+from lanefix.roads.matching.plane import distance_m
 from lanefix.roads.matching.records import Records, widen
-from lanefix.roads.matching.rows import Row, distance_m
-from lanefix.roads.matching.states import bound, stop_on_edge
+from lanefix.roads.matching.rows import Row
+from lanefix.roads.matching.states import stop_on_edge
 from lanefix.roads.trace import OFF_MAP
 
-LARGEST_SEARCH = 40_000  # nodes
+LARGEST_SEARCH = MOST_NODES * 2 // 3  # leaves room for strays and landings
+HEAP_SIZE = 2 * MOST_NODES  # for each of the last step's nodes, and its U-turn
 
 
 @jitable
 def search(
-    roads: Roads, lattice: Lattice, heap: Records[Queued], step: int, row: Row, goal: Goal, model: Model
+    roads: Roads, lattice: Lattice, heap: Records[Queued], step: int, key: Row, goal: Goal, model: Model
 ) -> None:
     """Add the states that can be reached by road."""
     queued = _set_out(roads, lattice, heap, step, model)
-    span = lattice.steps[step]
-    while queued and heap[0].cost < bound(lattice, step, model) and span.end_node - span.first_node < LARGEST_SEARCH:
+    while queued and heap[0].cost < bound(lattice, step, model) and size_of(lattice, step) < LARGEST_SEARCH:
         number = heap[0].node
         queued = drop_cheapest(heap, queued)
         node = lattice.nodes[number]
-        if node.kind == ENTRY:
-            if node.settled:
-                continue
-            node.settled = True
+        if node.settled:
+            continue
+        node.settled = node.kind == ENTRY  # a state may be set out from again
         edge = roads.edges[node.edge]
+        here_m = distance_m(goal.plane, node.lon, node.lat)
+        head_m = distance_m(goal.plane, edge.head_lon, edge.head_lat)
         rest_m = edge.length_m - node.along_m
-        here_m, head_m = (
-            distance_m(goal.plane, node.lon, node.lat),
-            distance_m(goal.plane, edge.head_lon, edge.head_lat),
-        )
-        per_m = cost_per_m(edge, row, goal, model)
-        if here_m + head_m - rest_m < 2 * reach_m(row, edge.variance_m2):
-            stop_on_edge(roads, lattice, step, number, here_m, per_m, row, goal, model)
-        cost = node.cost + goal.per_detour_m * max(rest_m + head_m - here_m, 0.0) + per_m * rest_m
-        if cost < bound(lattice, step, model):
+        if (here_m + head_m - rest_m) / 2 < REACH_SIGMAS * spread_m(edge, goal):  # it can come no nearer than that
+            stop_on_edge(roads, lattice, step, number, here_m, key, goal, model)
+        cost = node.cost + goal.per_detour_m * max(rest_m + head_m - here_m, 0.0)
+        cost += cost_per_m(edge, goal, model) * rest_m
+        if cost < bound(lattice, step, model) and not overshoots(node.driven_m + rest_m, goal):
             queued = _drive_on(roads, lattice, heap, queued, step, number, cost, model)
 
 
@@ -61,16 +72,16 @@ def _set_out(roads: Roads, lattice: Lattice, heap: Records[Queued], step: int, m
     queued, limit = 0, bound(lattice, step - 1, model)
     for number in range(lattice.steps[step - 1].first_node, lattice.steps[step - 1].end_node):
         state = lattice.nodes[number]
-        if state.kind == ENTRY or state.edge == OFF_MAP or state.cost > limit or queued >= LARGEST_SEARCH // 4:
+        if state.kind == ENTRY or state.edge == OFF_MAP or state.cost > limit:
             continue
         queued = push(heap, queued, state.cost, number)
-        edge, reverse = roads.edges[state.edge], roads.edges[state.edge ^ 1]
-        cost = state.cost + model.mid_edge_u_turn + entry_cost(edge, reverse, model)
-        if cost < limit + model.beam / 2 and 0 < state.along_m < edge.length_m:
+        edge = roads.edges[state.edge]
+        cost = state.cost + model.mid_edge_u_turn + entry_cost(edge, roads.edges[state.edge ^ 1], model)
+        if 0 < state.along_m < edge.length_m and size_of(lattice, step) < LARGEST_SEARCH // 2:
             turned = add_node(lattice, step, state.edge ^ 1, ENTRY)
-            node = lattice.nodes[turned]
-            node.parent, node.cost, node.along_m = number, cost, edge.length_m - state.along_m
-            node.lon, node.lat, node.driven_m, node.least_s = state.lon, state.lat, state.driven_m, state.least_s
+            entry = lattice.nodes[turned]
+            inherit(entry, state)
+            entry.parent, entry.cost, entry.along_m = number, cost, edge.length_m - state.along_m
             queued = push(heap, queued, cost, turned)
     return queued
 
@@ -95,14 +106,15 @@ def _drive_on(
         total = cost + turn + entry_cost(edge, roads.edges[following], model)
         if total < limit and _is_banned(roads, lattice, number, following):
             total += model.banned_turn
-        if total >= limit or queued == len(heap):
+        if total >= limit or queued == HEAP_SIZE or size_of(lattice, step) >= LARGEST_SEARCH:
             continue
         entered = node_for(lattice, step, following, ENTRY)
         entry = lattice.nodes[entered]
         if offer(entry, number, total):
+            inherit(entry, node)
             entry.lon, entry.lat = edge.head_lon, edge.head_lat
-            entry.driven_m = node.driven_m + edge.length_m - node.along_m
-            entry.least_s = node.least_s + least_time_s(edge, edge.length_m - node.along_m)
+            entry.driven_m += edge.length_m - node.along_m
+            entry.least_s += least_time_s(edge, edge.length_m - node.along_m)
             queued = push(heap, queued, total, entered)
     return queued
 

@@ -6,16 +6,16 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from lanefix.roads.matching.answers import Answers, Leg, Place, Tally
 from lanefix.roads.matching.heap import Queued
 from lanefix.roads.matching.index import Index, roads_of
 from lanefix.roads.matching.kernel import NODES, STEPS, Progress, Work, advance
 from lanefix.roads.matching.lattice import Lattice, Node, Step
+from lanefix.roads.matching.legs import Answers, Leg, Place, Tally
 from lanefix.roads.matching.model import Model
 from lanefix.roads.matching.path import Anchor, Path, Piece
 from lanefix.roads.matching.records import layout, reserve
 from lanefix.roads.matching.rows import Row, append_rows
-from lanefix.roads.matching.states import MOST_NODES
+from lanefix.roads.matching.search import HEAP_SIZE
 from lanefix.roads.network import Network
 from lanefix.roads.trace import OFF_MAP, Legs, Matched, Places, Trace
 
@@ -57,15 +57,14 @@ class Stream:
         self._nodes, self._steps = np.empty(0, layout(Node)), np.empty(0, layout(Step))
         self._open_leg = np.empty(0, layout(Leg))
         self._tally, self._progress = np.zeros(1, layout(Tally)), np.zeros(1, layout(Progress))
-        self._progress["noise_m"], self._progress["interval_s"] = self._model.least_noise_m, np.nan
 
     def _advance(self, trace: Trace, finishing: bool) -> Matched:
         rows: Any = append_rows(self._rows, trace)
         tally, answered = self._tally[0], self._tally[0].rows
         nodes, steps = _with_room(self._nodes, NODES), _with_room(self._steps, STEPS)
         lattice = Lattice(nodes, steps, np.empty(2 * len(self._roads.edges), np.int32))
-        path = Path(reserve(Piece, NODES), reserve(Anchor, STEPS))
-        work = Work(lattice, reserve(Queued, 2 * MOST_NODES), path, cast(Any, self._progress))
+        path = Path(reserve(Piece, NODES), np.empty(1, np.int64), reserve(Anchor, STEPS))
+        work = Work(lattice, reserve(Queued, HEAP_SIZE), path, cast(Any, self._progress))
         places: Any = reserve(Place, len(rows))
         closed, done = [], False
         while not done:
