@@ -7,6 +7,7 @@ from lanefix.roads.matching.goal import USUAL_ROAD_VARIANCE_M2, Goal
 from lanefix.roads.matching.index import Edge
 from lanefix.roads.matching.model import Model
 from lanefix.roads.matching.projection import Foot
+from lanefix.roads.matching.rows import NOMINAL_SPEED_MPS
 from lanefix.roads.network import OPEN, RESTRICTED, WRONG_WAY
 
 REACH_SIGMAS = 8.0  # a road farther from a position explains it worse than no road does
@@ -76,8 +77,8 @@ def turn_cost(edge: Edge, following_reversed: Edge, model: Model) -> float:
 
 
 @jitable
-def least_time_s(edge: Edge, driven_m: float) -> float:
-    return driven_m / (SPEEDING_FACTOR * edge.speed_mps + SPEEDING_MPS)
+def least_time_s(speed_mps: float, driven_m: float) -> float:
+    return driven_m / (SPEEDING_FACTOR * speed_mps + SPEEDING_MPS)
 
 
 @jitable
@@ -87,6 +88,18 @@ def haste_cost(driven_m: float, least_s: float, goal: Goal) -> float:
         return 0.0
     excess = least_s * (1 - goal.slack_m / driven_m) / goal.allowed_s - 1
     return min(PER_EXCESS_SPEED * max(excess, 0.0), MOST_HASTE)
+
+
+@jitable
+def stray_cost(goal: Goal, model: Model) -> float:
+    return model.stray + model.sparse_stray * goal.sparseness
+
+
+@jitable
+def unmapped_cost(goal: Goal, model: Model) -> float:
+    """Of getting to a key by no mapped road. That is no faster than a road, and counts as twice the straight line."""
+    haste = haste_cost(goal.chord_m, least_time_s(NOMINAL_SPEED_MPS, goal.chord_m), goal)
+    return haste + goal.per_detour_m * goal.chord_m + model.sparse_off_map * goal.sparseness
 
 
 @jitable

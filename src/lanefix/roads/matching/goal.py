@@ -22,6 +22,8 @@ class Goal(NamedTuple):
 
     plane: Plane  # centred on it
     sigma_m: float
+    chord_m: float  # from the last key
+    sparseness: float  # from 0 for a dense trace towards 1
     weight: float  # the share of an observation that it is worth
     persistence: float  # of the last key's error
     course_east: float
@@ -36,8 +38,6 @@ class Goal(NamedTuple):
     per_detour_m: float
     per_delay_s: float
     per_open_m: float  # outside tunnels
-    stray: float
-    off_map: float  # of getting there by no mapped road
 
 
 @jitable
@@ -56,6 +56,8 @@ def goal_of(key: Row, last_key: Row, model: Model) -> Goal:
     return Goal(
         plane=plane,
         sigma_m=key.sigma_m,
+        chord_m=chord_m,
+        sparseness=unseen_s / (unseen_s + HALF_SPARSE_S),
         weight=weight,
         persistence=persistence,
         course_east=course_east,
@@ -69,8 +71,6 @@ def goal_of(key: Row, last_key: Row, model: Model) -> Goal:
         per_detour_m=1 / free_m,
         per_delay_s=1 / (model.delay_s + model.delay_share * min(span_s, 2 * chord_m / NOMINAL_SPEED_MPS)),
         per_open_m=(key.outages > last_key.outages) * UNSEEN_IN_THE_OPEN / free_m,
-        stray=model.stray + model.sparse_stray * unseen_s / (unseen_s + HALF_SPARSE_S),
-        off_map=weight * model.off_map + chord_m / free_m,
     )
 
 

@@ -34,6 +34,7 @@ class Model(NamedTuple):
     wrong_way: float = 6.0
     wrong_way_per_m: float = 0.02
     off_map: float = 5.0  # in place of a position's misfit
+    sparse_off_map: float = 4.0  # and up to this much more, since a sparse fix could have been anywhere
     leaving_map: float = 8.0  # and the same for rejoining it
 
     beam: float = 9.0  # hypotheses that cost this much more than the best are dropped

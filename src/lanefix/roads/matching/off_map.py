@@ -1,7 +1,7 @@
 """The state that is always possible, so that matching cannot fail, and the ways to it and back onto the roads."""
 
 from lanefix.core.jit import jitable
-from lanefix.roads.matching.costs import REACH_SIGMAS, access_cost, position_cost
+from lanefix.roads.matching.costs import REACH_SIGMAS, access_cost, position_cost, unmapped_cost
 from lanefix.roads.matching.goal import Goal
 from lanefix.roads.matching.grid import entries_of_run, runs_around
 from lanefix.roads.matching.index import Roads
@@ -36,15 +36,16 @@ def begin_step(lattice: Lattice, step: int, row: int, goal: Goal, model: Model) 
     leaving = lattice.nodes[add_node(lattice, step, OFF_MAP, ENTRY)]
     span.best = add_node(lattice, step, OFF_MAP, STATE)
     off_map = lattice.nodes[span.best]
+    cost = unmapped_cost(goal, model) + goal.weight * model.off_map
     if step == 0:
         leaving.cost = model.leaving_map / 2
     else:
         before = lattice.steps[step - 1]
         stayed = before.first_node + OFF_THE_MAP
-        offer(off_map, stayed, lattice.nodes[stayed].cost + goal.off_map)
+        offer(off_map, stayed, lattice.nodes[stayed].cost + cost)
         if before.best != stayed:
             offer(leaving, before.best, lattice.nodes[before.best].cost + model.leaving_map)
-    offer(off_map, span.first_node + LEAVING_MAP, leaving.cost + goal.off_map)
+    offer(off_map, span.first_node + LEAVING_MAP, leaving.cost + cost)
 
 
 @jitable

@@ -114,7 +114,7 @@ def _drive_on(
             inherit(entry, node)
             entry.lon, entry.lat = edge.head_lon, edge.head_lat
             entry.driven_m += edge.length_m - node.along_m
-            entry.least_s += least_time_s(edge, edge.length_m - node.along_m)
+            entry.least_s += least_time_s(edge.speed_mps, edge.length_m - node.along_m)
             queued = push(heap, queued, total, entered)
     return queued
 

@@ -3,7 +3,15 @@
 import math
 
 from lanefix.core.jit import jitable
-from lanefix.roads.matching.costs import cost_per_m, haste_cost, least_time_s, odometer_cost, position_cost, spread_m
+from lanefix.roads.matching.costs import (
+    cost_per_m,
+    haste_cost,
+    least_time_s,
+    odometer_cost,
+    position_cost,
+    spread_m,
+    stray_cost,
+)
 from lanefix.roads.matching.goal import Goal
 from lanefix.roads.matching.index import Roads
 from lanefix.roads.matching.lattice import (
@@ -42,7 +50,7 @@ def stop_on_edge(
     cost = node.cost + goal.per_detour_m * detour_m + cost_per_m(edge, goal, model) * moved_m
     if cost < bound(lattice, step, model):
         driven_m = node.driven_m + moved_m
-        haste = haste_cost(driven_m, node.least_s + least_time_s(edge, moved_m), goal)
+        haste = haste_cost(driven_m, node.least_s + least_time_s(edge.speed_mps, moved_m), goal)
         cost += haste + odometer_cost(driven_m, goal, model) + position_cost(foot, edge, goal, model)
         if cost < bound(lattice, step, model):
             offer_state(lattice, step, number, cost, foot, haste, goal)
@@ -77,14 +85,14 @@ def offer_state(lattice: Lattice, step: int, parent: int, cost: float, foot: Foo
 @jitable
 def ignore_key(lattice: Lattice, step: int, goal: Goal, model: Model) -> None:
     """Let the last key's states stay where they are. They keep the time and distance that they have not used."""
-    limit = min(bound(lattice, step - 1, model), bound(lattice, step, model) - goal.stray)
+    limit = min(bound(lattice, step - 1, model), bound(lattice, step, model) - stray_cost(goal, model))
     for number in range(lattice.steps[step - 1].first_node, lattice.steps[step - 1].end_node):
         state = lattice.nodes[number]
         if state.kind == STATE and state.edge != OFF_MAP and state.cost < limit and size_of(lattice, step) < MOST_NODES:
             stayed = add_node(lattice, step, state.edge, STRAY)
             stray = lattice.nodes[stayed]
             inherit(stray, state)
-            stray.parent, stray.cost, stray.along_m = number, state.cost + goal.stray, state.along_m
+            stray.parent, stray.cost, stray.along_m = number, state.cost + stray_cost(goal, model), state.along_m
             stray.least_s = -goal.allowed_s
             stray.driven_m = -goal.travelled_m if math.isfinite(goal.travelled_m) else 0.0
             consider_best(lattice, step, stayed)
