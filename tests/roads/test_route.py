@@ -151,16 +151,20 @@ def test_a_map_can_be_sent_to_another_process(tmp_path, cache):
     assert pickle.loads(sent).match(VILLAGE.drive(0, 300)).legs["way_id"].to_list() == [11]
 
 
-@pytest.mark.parametrize("rows", [1, 7, 500])
+@pytest.mark.parametrize("rows", [1, 7, 100])
 def test_a_stream_gives_the_same_route_however_it_is_split(roads, rows):
     drives = [VILLAGE.drive(*DETOUR), VILLAGE.drive(1000 + 700j, 1000, 800, start_s=7200)]
     table = pl.concat(pl.DataFrame(drive) for drive in drives)
-    stream, whole = roads.stream(lag_s=20), roads.match(table)
-    answers = [*map(stream.push, table.iter_slices(rows)), stream.finish()]
-    legs, places = pl.concat(each.legs for each in answers), pl.concat(each.places for each in answers)
-    assert legs.select("trip", "way_id").equals(whole.legs.select("trip", "way_id"))
-    assert lines(legs) == [pytest.approx(line, abs=0.01) for line in lines(whole.legs)]
-    assert places.select("trip", "time", "way_id").equals(whole.places.select("trip", "time", "way_id"))
+    stream = roads.stream(lag_s=20)
+
+    def streamed(parts):
+        answers = [*map(stream.push, parts), stream.finish()]
+        return pl.concat(each.legs for each in answers), pl.concat(each.places for each in answers)
+
+    (legs, places), at_once = streamed(table.iter_slices(rows)), streamed([table])
+    assert legs.equals(at_once[0]) and places.equals(at_once[1]) and len(places) == len(table)
+    assert legs.select("trip", "way_id").equals(roads.match(table).legs.select("trip", "way_id"))
+    assert gaps_m(legs.filter(trip=1)).max() < 0.01
 
 
 def test_a_stream_answers_each_vehicle_within_the_lag(roads):
@@ -168,6 +172,14 @@ def test_a_stream_answers_each_vehicle_within_the_lag(roads):
     places = stream.push([VILLAGE.drive(0, 300) | {"vehicle": "a"}, VILLAGE.drive(900, 700) | {"vehicle": "b"}]).places
     assert seconds(places.filter(vehicle="a")["time"]).max() >= 25
     assert 15 <= seconds(places.filter(vehicle="b")["time"]).max() < 20
+
+
+def test_a_streamed_trip_that_ends_off_the_map_takes_no_fix_of_the_next(roads):
+    stream = roads.stream(lag_s=10)
+    stream.push(VILLAGE.drive(0, 200, 200 + 300j))
+    legs = stream.push(VILLAGE.drive(800, 830, start_s=7200)).legs
+    assert lines(legs)[-1][-1] == pytest.approx(200 + 300j, abs=0.01)
+    assert stream.finish("another").legs.is_empty() and stream.finish("vehicle").legs["trip"].to_list() == [2]
 
 
 def test_a_stream_counts_what_it_cannot_use(roads):

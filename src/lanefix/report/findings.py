@@ -28,10 +28,11 @@ class Findings:
 
     @property
     def credits_osm(self) -> bool:
-        """Whether the roads may be OpenStreetMap's, whose licence asks for credit. Only the file's name can tell."""
-        return (
-            self.roads is not None and not self.simulated and not {".osm", ".pbf"}.isdisjoint(self.roads.path.suffixes)
-        )
+        """Whether the roads may be OpenStreetMap's, whose licence asks for credit."""
+        if self.roads is None or self.simulated:
+            return False
+        is_lanelet2 = self.roads.network.borders.stride.any()  # It shares the extension, but draws every border.
+        return not is_lanelet2 and not {".osm", ".pbf"}.isdisjoint(self.roads.path.suffixes)
 
     @classmethod
     def of(

@@ -65,10 +65,10 @@ class RouteStream:
             answers += self._vehicles[name].push(trace, stated_trip, ledger)
         return self._tabulate(answers, ledger)
 
-    def finish(self) -> Decided:
-        """End every vehicle's trip, and answer all that is left. The stream then starts afresh."""
-        vehicles, self._vehicles = self._vehicles, {}
-        return self._tabulate([vehicles[name].finish() for name in sorted(vehicles)], Ledger())
+    def finish(self, vehicle: str | None = None) -> Decided:
+        """Answer all that is left of one vehicle, or of every one, and forget it."""
+        names = sorted(self._vehicles) if vehicle is None else self._vehicles.keys() & {vehicle}
+        return self._tabulate([self._vehicles.pop(name).finish() for name in names], Ledger())
 
     def _tabulate(self, answers: Sequence[_Answer], ledger: Ledger) -> Decided:
         nothing = MatchedTrip("", 0, _NO_TRACE, _NOTHING)
@@ -124,6 +124,6 @@ class _Vehicle:
         self._rows, self._rows_dropped = taken(rows, slice(needed - self._rows_dropped, None)), needed
         return _Answer(
             MatchedTrip(self._name, self._trip, answered, matched),
-            MatchedTrip(self._name, self._trip, rows, Matched(matched.places, given)),
+            MatchedTrip(self._name, self._trip, rows if ready else _NO_TRACE, Matched(matched.places, given)),
             repeats_a_leg,
         )

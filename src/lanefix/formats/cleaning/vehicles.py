@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from lanefix.core.series import repeated
 from lanefix.formats.cleaning.values import drop
 from lanefix.formats.files import stem
 from lanefix.formats.reading import Source
@@ -51,7 +52,7 @@ def name_vehicles(parts: Sequence[Part]) -> list[Part]:
         else:
             name = stem(part.path) if origin == "file" else part.path.absolute().parent.resolve().name
         printable = name.encode(errors="replace").decode()
-        return replace(part, table=part.table.with_columns(vehicle=pl.lit(printable, pl.String)))
+        return replace(part, table=part.table.hstack([repeated(printable, len(part.table)).alias("vehicle")]))
 
     return [part if "vehicle" in part.table else named(part) for part in parts]
 

@@ -73,7 +73,8 @@ def _has_date(values: pl.Series, unit: float | None) -> bool:
     """Whether a column tells the day as well as the time of day."""
     if isinstance(values.dtype, pl.Datetime):
         return True
-    sample = values.drop_nulls().gather_every(max(1, values.count() // 100))
+    # Numbers are quicker to look at whole than to sample.
+    sample = values if values.dtype.is_numeric() else values.drop_nulls().gather_every(max(1, values.count() // 100))
     if (numbers := as_numbers(sample)) is not None:
         return typical(numbers) * (unit or 1.0) >= SMALLEST_EPOCH_COUNT
     sample = sample.cast(pl.String).str.replace(_SPREADSHEET_DAY_ZERO, "")
