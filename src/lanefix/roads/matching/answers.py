@@ -34,6 +34,8 @@ def answer_rows(
         elif tally.legs and (belief < 0.5 or _is_just_behind(roads, piece.edge, spot.along_m, last_leg, model)):
             last_leg.left = time
         else:
+            if tally.legs:  # it has been overturned
+                last_leg.probability = min(last_leg.probability, 1 - piece.probability)
             open_leg(answers, piece, spot.along_m, time, position)
             joined = True
         leg, place = answers.legs[tally.legs - 1], answers.places[position]
