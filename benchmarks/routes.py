@@ -4,7 +4,6 @@ Mismatch is Newson and Krumm's: the length missed plus the length added, over th
 edge, so direction and repeated passes count, and there is no tolerance.
 """
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +23,7 @@ ROADS = RECORDINGS.parent / "roads"
 INTERVALS_S = (1, 10, 30, 60)
 SMALLEST = (6, 8, 11, 15, 18, 20, 26, 39, 44, 45, 51, 61, 68, 70, 72, 77, 81, 85, 90, 95)
 BROKEN = (2, 33, 41, 86)  # their true routes jump
+LAGS_S = (0, 10, 30, 60, np.inf)
 BANDS = (0, 0.5, 0.7, 0.9, 0.99, 1.001)
 PIECE_M = 2.0
 
@@ -40,15 +40,9 @@ def read_record(folder: Path) -> Record:
     network = read_network(folder / "network.osm.pbf", Ledger())
     fixes = np.loadtxt(folder / "trace.csv", delimiter=",", skiprows=1)
     plane = Proj(proj="aeqd", lat_0=fixes[0, 1], lon_0=fixes[0, 2])
-    route = shapely.get_coordinates(shapely.from_geojson(json.dumps(_geometry(folder / "route.geojson"))))
+    route = shapely.get_coordinates(shapely.from_geojson((folder / "route.geojson").read_text()))
     pieces = _cut_to_fixes(np.column_stack(plane(*route.T)), np.column_stack(plane(*fixes[[0, -1]][:, [2, 1]].T)))
     return Record(network, build_index(network), fixes, _length_by_edge(network, plane, pieces))
-
-
-def _geometry(path):
-    content = json.loads(path.read_text())
-    feature = content["features"][0] if "features" in content else content
-    return feature.get("geometry", feature)
 
 
 def _cut_to_fixes(route, ends):
@@ -87,20 +81,23 @@ def sampled(fixes, interval_s):
     return Trace(time, lon, lat, np.full((len(kept), 3), np.nan), unknown, unknown, unknown)
 
 
+def wrong_m(record, legs):
+    on_map = legs.edge != OFF_MAP
+    matched_m = np.bincount(legs.edge[on_map], (legs.to_m - legs.from_m)[on_map], len(record.true_m))
+    return np.abs(matched_m - record.true_m).sum()
+
+
 def judge(record, interval_s):
     """Metres wrong and true; then the probabilities of legs, and of rows at no lag, each with whether it was right."""
     trace = sampled(record.fixes, interval_s)
     legs = match_trace(record.network, record.index, trace).legs
-    on_map = legs.edge != OFF_MAP
-    edge, length_m = legs.edge[on_map], (legs.to_m - legs.from_m)[on_map]
-    matched_m = np.bincount(edge, length_m, len(record.true_m))
-    driven = length_m > PIECE_M
-    right = record.true_m[edge] > length_m / 2
+    length_m = legs.to_m - legs.from_m
+    right = record.true_m[legs.edge] > length_m / 2
     places = Stream(record.network, record.index, 0.0).push(trace).places
     placed = places.edge != OFF_MAP
     return (
-        np.array([[np.abs(matched_m - record.true_m).sum(), record.true_m.sum()]]),
-        np.column_stack([legs.probability[on_map], right])[driven],
+        np.array([[wrong_m(record, legs), record.true_m.sum()]]),
+        np.column_stack([legs.probability, right])[length_m > PIECE_M],
         np.column_stack([places.probability, record.true_m[places.edge] > 0])[placed],
     )
 
@@ -121,12 +118,22 @@ def print_accuracy(groups):
         cells = []
         for of_interval in zip(*results, strict=True):
             lengths, leg_claims, row_claims = map(np.concatenate, zip(*of_interval, strict=True))
-            wrong_m, true_m = lengths.T
-            cells.append(f"{100 * wrong_m.sum() / true_m.sum():5.2f} ({100 * np.median(wrong_m / true_m):.2f})")
+            wrong, true = lengths.T
+            cells.append(f"{100 * wrong.sum() / true.sum():5.2f} ({100 * np.median(wrong / true):.2f})")
             legs.append(leg_claims)
             rows.append(row_claims)
         print(f"  {name:24}", *cells, sep="  ")
     return np.concatenate(legs), np.concatenate(rows)
+
+
+def print_lags(records):
+    print("\nStreams at 1 s, on Seattle and the 20 smallest: mismatch %")
+    for lag_s in LAGS_S:
+        wrong = sum(
+            wrong_m(record, Stream(record.network, record.index, lag_s).finish(sampled(record.fixes, 1)).legs)
+            for record in records
+        )
+        print(f"  lag {lag_s:3} s: {100 * wrong / sum(record.true_m.sum() for record in records):.2f}")
 
 
 def print_speed(record):
@@ -151,6 +158,7 @@ def main():
         legs, rows = print_accuracy(groups)
         print_calibration("Legs with hindsight", legs)
         print_calibration("Rows at no lag", rows)
+    print_lags([read_record(folder) for folders in chosen_on.values() for folder in folders])
     print_speed(read_record(ROADS / "seattle"))
 
 

@@ -80,6 +80,12 @@ def test_a_stream_holds_no_more_as_it_goes_on(town, rng, lag_s, moving):
     assert max(sizes[20:]) < 1.5 * max(sizes[:20])
 
 
+def test_an_endless_stop_without_times_is_not_held(town):
+    live, stop = town.stream(5), town.trace(np.full(10_000, 50), time=np.nan)
+    sizes = [live.push(stop) and len(pickle.dumps(live)) for _ in range(12)]
+    assert max(sizes[6:]) < 1.5 * max(sizes[:6])
+
+
 def test_a_trace_too_long_for_the_lattice_is_matched_in_parts_that_join(town, rng):
     places = along(*wander(rng, 8, 12_000))[5:-5]
     trace = town.trace(places + noise(rng, len(places), 2))

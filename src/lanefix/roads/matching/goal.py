@@ -46,10 +46,11 @@ def goal_of(key: Row, last_key: Row, model: Model) -> Goal:
     chord_m, elapsed_s = distance_m(plane, last_key.lon, last_key.lat), key.time - last_key.time
     timed = elapsed_s > 0
     span_s = elapsed_s if timed else max(chord_m, model.spacing_m) / NOMINAL_SPEED_MPS
-    unseen_s = min(key.interval_s if key.interval_s > 0 else span_s, LONGEST_UNSEEN_S)
-    weight = span_s / (span_s + model.half_weight_s)
-    free_m = max(model.detour_m, 2 * key.sigma_m) + model.detour_share * chord_m + model.detour_mps * unseen_s
+    blind = key.outages > last_key.outages
+    unseen_s = min(key.interval_s if key.interval_s > 0 and not blind else span_s, LONGEST_UNSEEN_S)
     travelled_m = key.odometer_m - last_key.odometer_m if timed and key.guesses == last_key.guesses else math.nan
+    way_m = travelled_m if blind and travelled_m > chord_m else chord_m
+    free_m = max(model.detour_m, 2 * key.sigma_m) + model.detour_share * way_m + model.detour_mps * unseen_s
     course_east, course_north, course_precision = _course_of(key, model)
     persistence = 0.0 if key.vague else model.persistence * math.exp(-span_s / model.persistence_s)
     allowed_s = elapsed_s + CLOCK_SLACK_S if timed else math.inf
@@ -58,7 +59,7 @@ def goal_of(key: Row, last_key: Row, model: Model) -> Goal:
         sigma_m=key.sigma_m,
         chord_m=chord_m,
         sparseness=unseen_s / (unseen_s + HALF_SPARSE_S),
-        weight=weight,
+        weight=span_s / (span_s + model.half_weight_s),
         persistence=persistence,
         course_east=course_east,
         course_north=course_north,
@@ -70,7 +71,7 @@ def goal_of(key: Row, last_key: Row, model: Model) -> Goal:
         coasting=key.vague & math.isfinite(travelled_m),
         per_detour_m=1 / free_m,
         per_delay_s=1 / (model.delay_s + model.delay_share * min(span_s, 2 * chord_m / NOMINAL_SPEED_MPS)),
-        per_open_m=(key.outages > last_key.outages) * UNSEEN_IN_THE_OPEN / free_m,
+        per_open_m=blind * UNSEEN_IN_THE_OPEN / free_m,
     )
 
 

@@ -25,6 +25,7 @@ from lanefix.roads.trace import OFF_MAP
 FULL_NODES, FULL_ROWS = 2 * MOST_NODES, 50_000
 NODES = FULL_NODES + 2 * MOST_NODES  # a step may fill it, and one more is taken before it is emptied
 STEPS = NODES // 2
+MOST_ROWS_A_STEP = 10_000  # rows are held back to the last key, even through an endless stop without times
 
 
 class Progress(Habits):
@@ -75,7 +76,7 @@ def _take_in_next(rows: Records[Row], work: Work, model: Model) -> bool:
     progress = work.progress[0]
     take_in(rows, progress.rows, progress, model)
     progress.rows += 1
-    if not progress.steps:
+    if not progress.steps or progress.rows - work.lattice.steps[progress.steps - 1].row > MOST_ROWS_A_STEP:
         return True
     last_key = rows[work.lattice.steps[progress.steps - 1].row]
     return is_key(rows[progress.rows - 1], last_key, plane_at(last_key.lon, last_key.lat), progress, model)
@@ -99,7 +100,7 @@ def _keep_step(rows: Records[Row], work: Work, model: Model) -> None:
     progress = work.progress[0]
     best = work.lattice.nodes[work.lattice.steps[progress.steps].best]
     on_road = best.kind == STATE and best.edge != OFF_MAP
-    off_road_m = norm(best.error_east_m, best.error_north_m) if on_road else math.nan
+    off_road_m = norm(best.error_east_m, best.error_north_m) if on_road else 0.0
     learn_from_key(rows[progress.rows - 1], off_road_m, progress, model)
     progress.steps += 1
 

@@ -24,7 +24,7 @@ VAGUE_M, VAGUE_OVER_USUAL = 15.0, 3.0
 LONGEST_STOP_S, LONGEST_COASTING_S = 60.0, 600.0
 MEDIAN_STEP = 1.05  # running medians move by this factor
 MEDIAN_DEVIATION = 0.6745  # of a normal distribution, in sigmas
-MOST_NOISE_M = 100.0
+MOST_NOISE_M = 30.0  # with more, any track through a town would fit its streets
 
 
 class Row:
@@ -122,10 +122,10 @@ def is_key(row: Row, last_key: Row, at_last_key: Plane, habits: Habits, model: M
 
 @jitable
 def learn_from_key(key: Row, off_road_m: float, habits: Habits, model: Model) -> None:
-    """`off_road_m` is the key's distance from its likeliest place, or NaN if that is on no road."""
+    """`off_road_m` is the key's distance from its likeliest place, or zero if that is on no road."""
     habits.farthest_m = 0.0
     habits.usual_sigma_m = _towards(habits.usual_sigma_m, max(key.sigma_m, 1.0))
-    if not key.stated and math.isfinite(off_road_m):
+    if not key.stated:
         noise_m = _towards(habits.noise_m, off_road_m / MEDIAN_DEVIATION)
         habits.noise_m = min(max(noise_m, model.least_noise_m), MOST_NOISE_M)
 
