@@ -58,3 +58,13 @@ def test_a_sparse_trace_that_zigzags_takes_no_side_streets(recordings):
     network, matched = match(folder / "issue-70.osm.gz", *read_gpx(folder / "issue-70.gpx"))
     streets = np.array(names(network))[network.graph.way[matched.legs.edge >> 1]]
     assert [street for street, _ in groupby(streets)] == ["Милана Видака", "Бранка Радичевића", "Здравка Челара"]
+
+
+def test_thirteen_fixes_give_the_route_of_seven_hundred_and_a_u_turn_is_kept(recordings):
+    folder = recordings / "roads/sanfrancisco"
+    dense, sparse, turning = (
+        match(folder / "network.osm.pbf", *read_gpx(folder / f"testtrace_36{variant}.gpx"))[1].legs.edge
+        for variant in ("", "sparse", "Uturns")
+    )
+    assert sparse.tolist() == dense.tolist()
+    assert [(edges[1:] == edges[:-1] ^ 1).sum() for edges in (dense, turning)] == [0, 1]
