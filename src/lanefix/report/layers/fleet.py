@@ -21,7 +21,7 @@ def other_vehicles(scene: Scene, plot: figure) -> Iterator[Layer]:
         "ys": [trip["y"].to_numpy() for trip in trips],
     }
     lines = plot.multi_line("xs", "ys", source=ColumnDataSource(data, name="fleet"), color=palette.OTHERS)
-    lines.update(selection_glyph=None, nonselection_glyph=None)
+    lines.update(level="underlay", selection_glyph=None, nonselection_glyph=None)
     add_tooltip(plot, [lines], {"Vehicle": "@name"})
     plot.add_tools(TapTool(renderers=[lines], mode="replace"))
     yield Layer(Key("Other vehicles", palette.OTHERS, "line"), [lines])

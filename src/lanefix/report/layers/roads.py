@@ -30,7 +30,7 @@ def roads(scene: Scene, plot: figure) -> Iterator[Layer]:
         )
     surfaces, dividers, edges = carriageways(scene, network, marked)
     always, from_afar = (
-        plot.line(*_xy(centre_lines(scene, network, links)), color=palette.ROADS, line_width=2.5)
+        plot.line(*_xy(centre_lines(scene, network, links)), color=palette.ROADS, line_width=2.5, level="underlay")
         for links in (drawn[len(marked) :], marked)
     )
     # All in one row, which takes least room. The page's script parts them, or their overlaps would be holes.
@@ -38,7 +38,7 @@ def roads(scene: Scene, plot: figure) -> Iterator[Layer]:
         {axis: [values] for axis, values in zip("xy", _xy(surfaces), strict=True)}, name="paved"
     )
     close_by: list[Renderer] = [
-        plot.patches("x", "y", source=outlines, color=palette.ROADS, line_width=0.5),
+        plot.patches("x", "y", source=outlines, color=palette.ROADS, line_width=0.5, level="underlay"),
         plot.line(*_xy(dividers), color="white", line_width=1.5, line_dash=[8, 8]),
         plot.line(*_xy(edges), color="white", line_width=1.5),
     ]

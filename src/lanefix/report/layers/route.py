@@ -19,7 +19,7 @@ _KEYS = (
     Key(OFF_THE_MAP, palette.OFF_MAP, "dashes"),
 )
 _STYLES: dict[str, dict[str, Any]] = {
-    SURE: {"line_width": 9},
+    SURE: {"line_width": 7},
     UNSURE: {"line_width": 9, "line_dash": [10, 4]},
     OFF_THE_MAP: {"line_width": 13, "line_dash": [3, 4]},
 }
@@ -34,7 +34,7 @@ def route(scene: Scene, plot: figure) -> Iterator[Layer]:
         if len(own := drawn.filter(kind=key.label)):
             source = scene.source(own, "x", "y", "street", "probability", "start")
             lines = plot.multi_line("x", "y", source=source, color=key.colour, line_join="round", **_STYLES[key.label])
-            lines.name = key.label
+            lines.update(name=key.label, level="underlay")  # below the lane markings
             add_tooltip(plot, [lines], _TOOLTIP)
             yield Layer(key, [lines])
 
