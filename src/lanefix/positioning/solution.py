@@ -43,6 +43,10 @@ class Solution:
     signals: from raw measurements, else None. vehicle, time, system, sat, azimuth_deg, elevation_deg, cn0_dbhz,
         residual_m and trust (the share of its weight that it kept) of every range.
     route: with a map, else None. The legs of every trip, as `RoadMap.match` gives them.
+    links: with ranges, else None. A row for each reading: vehicle, other, time, kind (range, bearing, closing_speed,
+        range_difference or log_range), value, residual and sigma in SI units, trust, the estimated places of both ends
+        (lat, lon, other_lat and other_lon, null where unknown) and to_anchor.
+    anchors: anchor, lat and lon of those that were given, else None.
     ledger: every record dropped or repaired, and every assumption made.
     """
 
@@ -53,6 +57,8 @@ class Solution:
     ledger: tuple[Entry, ...]
     signals: pl.DataFrame | None = None
     route: pl.DataFrame | None = None
+    links: pl.DataFrame | None = None
+    anchors: pl.DataFrame | None = None
 
     def figures(self) -> dict[str, Any]:
         """The totals over all vehicles."""
