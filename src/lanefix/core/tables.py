@@ -55,6 +55,17 @@ ODOMETRY = Schema(
     may_have=("sigma_speed_mps", "sigma_yaw_rate_radps"),
 )
 
+# What a vehicle measured of `other`, a vehicle or an anchor. `other` and `reference` are text.
+LINK_READINGS = ("range_m", "bearing_deg", "doppler_hz", "toa_s", "tdoa_s", "rss_dbm")
+RANGES = Schema(
+    "ranges",
+    needs=("time", "other"),
+    needs_one_of=LINK_READINGS,
+    may_have=(*(f"sigma_{name}" for name in LINK_READINGS), "reference", "carrier_hz", "first_path_dbm"),
+)
+# A row for each anchor, whose name is text. It has neither vehicle nor time.
+ANCHORS = Schema("anchors", needs=("anchor", "lat", "lon"), may_have=("height_m",))
+
 # GPS, BeiDou, Galileo, QZSS and GLONASS, by their letters in RINEX. The type of every `system` column.
 SYSTEM_LETTERS = "GCEJR"
 SYSTEMS = pl.Enum(list(SYSTEM_LETTERS))

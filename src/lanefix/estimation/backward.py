@@ -82,11 +82,11 @@ def _likeliest(probabilities: Floats) -> int:
 
 
 @jitable
-def _leave_out(value: Floats, sigma: Floats, weight: float, read: Moments, m: int) -> tuple[float, float]:
+def _leave_out(value: Floats, sigma: Floats, scale: float, weight: float, read: Moments, m: int) -> tuple[float, float]:
     """A reading's surprise and doubt, had it been left out of the estimate: its own pull would hide its error."""
     surprise, doubt = 0.0, 0.0
     for i in range(m):
-        variance = sigma[i] * sigma[i]
+        variance = (scale * sigma[i]) ** 2
         rest = 1.0 - min(read.covariance[i, i] * weight / variance, _MOST_LEVERAGE)
         error, predicted = (value[i] - read.mean[i]) / rest, read.covariance[i, i] / rest
         surprise += error * error / (predicted + variance)
@@ -99,6 +99,7 @@ def backward_kernel(model: Model) -> Backward:
     n, modes, reported, room = model.size, model.modes, model.reported or model.size, model.room
     sizes, transform = tuple(sensor.size for sensor in model.sensors), sensor_transform(model)
     reconsider, tolerances = model.reconsider, tuple(sensor.tolerance for sensor in model.sensors)
+    noise_scales = np.array(model.noise_scales)
 
     def backward(
         kept: Smoothed,
@@ -129,7 +130,8 @@ def backward_kernel(model: Model) -> Backward:
             else:
                 if not transform(belief.mean, belief.covariance, step, sizes[kind], moments):
                     return k
-                surprise, doubt = _leave_out(step.value, events.sigma[k], hindsight.weights[k], moments, sizes[kind])
+                scale, weight = noise_scales[kind, mode], hindsight.weights[k]
+                surprise, doubt = _leave_out(step.value, events.sigma[k], scale, weight, moments, sizes[kind])
                 tolerance = tolerances[kind][int(step.value[0] > moments.mean[0])]
                 findings.surprise[k], findings.doubt[k] = surprise / (tolerance * tolerance), doubt
             if dt > 0.0:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from lanefix.core.arrays import Flags, Floats
 from lanefix.core.jit import jitable
 from lanefix.estimation.linalg import cholesky, collapse, copy_matrix, copy_vector, solve_lower
@@ -90,6 +92,7 @@ def corrector(model: Model) -> Callable[[Mixture, Step, Floats, float, float, Mo
     """
     n, modes, sizes = model.size, model.modes, tuple(sensor.size for sensor in model.sensors)
     transform, tolerances = sensor_transform(model), tuple(sensor.tolerance for sensor in model.sensors)
+    noise_scales = np.array(model.noise_scales)
 
     @jitable
     def correct(
@@ -105,8 +108,9 @@ def corrector(model: Model) -> Callable[[Mixture, Step, Floats, float, float, Mo
             # The innovation rides in a last column, so that one solve whitens it with the cross-covariance.
             doubt = 0.0
             for i in range(m):
-                doubt += read.covariance[i, i] / (m * sigma[i] * sigma[i])
-                read.covariance[i, i] += sigma[i] * sigma[i] / weight
+                variance = (noise_scales[step.kind, mode] * sigma[i]) ** 2
+                doubt += read.covariance[i, i] / (m * variance)
+                read.covariance[i, i] += variance / weight
                 read.cross[i, n] = step.value[i] - read.mean[i]
             if not cholesky(read.covariance, m, read.root):
                 return math.nan

@@ -34,6 +34,7 @@ class Sensor:
     A `linear` function, one equal to a matrix times the state, gets the exact update, which is far cheaper than
     cubature. A sensor that `anchors` the state is the one whose long disagreement shows that the filter is lost.
     `tolerance` scales the width of the robust loss for a reading that is lower than expected, and for one higher.
+    `noise` scales a reading's sigma in each mode, where modes are regimes of noise.
     """
 
     measure: StateFunction
@@ -41,6 +42,7 @@ class Sensor:
     linear: bool = False
     anchors: bool = False
     tolerance: tuple[float, float] = (1.0, 1.0)
+    noise: tuple[float, ...] = ()
 
 
 @jitable
@@ -88,6 +90,11 @@ class Model:
     @property
     def widest_reading(self) -> int:
         return max(sensor.size for sensor in self.sensors)
+
+    @property
+    def noise_scales(self) -> tuple[tuple[float, ...], ...]:
+        """[kind][mode]"""
+        return tuple(sensor.noise or (1.0,) * self.modes for sensor in self.sensors)
 
     @property
     def room(self) -> int:

@@ -36,7 +36,8 @@ def tabulate_snapshots(vehicle: str, raw: Raw, ledger: Ledger, tabulator: Tabula
         standing = fixes.speed < _STANDING_MPS
         (lon, lat), heading = fixes.place.T, np.where(standing, np.nan, fixes.course)
         track = Track(fixes.time, lon, lat, covariance, fixes.speed, heading, ones, standing)
-        trip, quality = Trip(track, fixes.height, ones, ones, Calibration()), rows.select("satellites", "hdop", "pdop")
+        trip = Trip(track, fixes.height, ones, ones < 0, ones, Calibration())
+        quality = rows.select("satellites", "hdop", "pdop")
         totals = {"distance_m": _distance_m(track, fixes), "fix_sigma_m": float(np.median(fixes.sigma))}
         tabulator.add_trip(vehicle, number, trip, ones > 0, slice(None), totals, quality)
 
