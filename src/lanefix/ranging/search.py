@@ -1,0 +1,118 @@
+"""The lowest minimum of each epoch's misfit, and its best rival, found with no starting guess."""
+
+import math
+
+from lanefix.core.arrays import Floats, Integers
+from lanefix.core.jit import compiled, jitable
+from lanefix.ranging.descent import Epoch, Links, Place, cost, descend, misfit, newton_step
+from lanefix.ranging.measurements import LOG_RANGE, RANGE_DIFFERENCE
+
+# The columns of a result.
+EAST, NORTH, VARIANCE_EAST, VARIANCE_NORTH, COVARIANCE, RIVAL_EAST, RIVAL_NORTH, RIVAL_MARGIN = range(8)
+RESULT_COLUMNS = 8
+
+_PAIRED = 10  # the readings whose circles are crossed with each other
+_DESCENTS = 8
+_SPOKES, _RINGS = 8, (0.5, 1.5, 6.0)  # in units of the spread of the other ends
+MOST_SEEDS = _PAIRED * (_PAIRED - 1) + _SPOKES * len(_RINGS)
+_SAME_MINIMUM = 1.0  # squared standard deviations
+
+
+@jitable
+def _radius(links: Links, row: int) -> float:
+    length = math.exp(links.value[row]) if links.kind[row] == LOG_RANGE else links.value[row]
+    return math.sqrt(max(length * length - links.others[row, 2] ** 2, 0.0))
+
+
+@jitable
+def _sow_crossings(links: Links, epoch: Epoch, seeds: Floats) -> int:
+    """Where the circles of two ranges cross, or come closest. Returns the number of seeds."""
+    count, stride, ends = 0, max(epoch.end - epoch.first - 1, 0) // _PAIRED + 1, links.others
+    for one in range(epoch.first, epoch.end, stride):
+        for two in range(one + stride, epoch.end, stride):
+            east, north = ends[two, 0] - ends[one, 0], ends[two, 1] - ends[one, 1]
+            base = east * east + north * north
+            if base > 0 and links.kind[one] != RANGE_DIFFERENCE and links.kind[two] != RANGE_DIFFERENCE:
+                along = (1 + (_radius(links, one) ** 2 - _radius(links, two) ** 2) / base) / 2
+                aside = math.sqrt(max(_radius(links, one) ** 2 / base - along * along, 1e-4))
+                for side in (-aside, aside):
+                    seeds[count, 0] = ends[one, 0] + along * east - side * north
+                    seeds[count, 1] = ends[one, 1] + along * north + side * east
+                    count += 1
+    return count
+
+
+@jitable
+def _sow_rings(links: Links, epoch: Epoch, seeds: Floats, count: int) -> int:
+    """Around the other ends, for time differences, which draw no circles."""
+    east = north = spread = 0.0
+    for row in range(epoch.first, epoch.end):
+        east += links.others[row, 0] / (epoch.end - epoch.first)
+        north += links.others[row, 1] / (epoch.end - epoch.first)
+    for row in range(epoch.first, epoch.end):
+        spread = max(spread, math.hypot(links.others[row, 0] - east, links.others[row, 1] - north), 1.0)
+    for ring in _RINGS:
+        for spoke in range(_SPOKES):
+            angle = 2 * math.pi * spoke / _SPOKES + ring
+            seeds[count, 0] = east + ring * spread * math.cos(angle)
+            seeds[count, 1] = north + ring * spread * math.sin(angle)
+            count += 1
+    return count
+
+
+@jitable
+def _cheapest(seeds: Floats, count: int) -> int:
+    best = 0
+    for seed in range(count):
+        if seeds[seed, 2] < seeds[best, 2]:
+            best = seed
+    return best
+
+
+@jitable
+def _are_apart(one: Place, two: Place, covariance: tuple[float, float, float]) -> bool:
+    (ee, nn, en), east, north = covariance, one[0] - two[0], one[1] - two[1]
+    return nn * east * east - 2 * en * east * north + ee * north * north > _SAME_MINIMUM * (ee * nn - en * en)
+
+
+@jitable
+def _epoch(links: Links, first: int, end: int) -> Epoch:
+    for row in range(first, end):
+        if links.kind[row] == RANGE_DIFFERENCE:
+            return Epoch(first, end, row)
+    return Epoch(first, end, -1)
+
+
+@compiled
+def search(links: Links, edges: Integers, starts: Floats, seeds: Floats, results: Floats, residuals: Floats) -> None:
+    """Epoch i has the rows from edges[i] to edges[i + 1]. Where starts[i] is not NaN, only its own minimum is found.
+
+    `seeds` is room for [MOST_SEEDS, 3] numbers: east, north and cost.
+    """
+    for number in range(len(edges) - 1):
+        epoch = _epoch(links, edges[number], edges[number + 1])
+        count, seeds[0, 0], seeds[0, 1] = 1, starts[number, 0], starts[number, 1]
+        if math.isnan(starts[number, 0]):
+            count = _sow_crossings(links, epoch, seeds)
+            if epoch.leader >= 0 or count == 0:
+                count = _sow_rings(links, epoch, seeds, count)
+        for seed in range(count):
+            seeds[seed, 2] = cost(links, epoch, (seeds[seed, 0], seeds[seed, 1], 0.0))
+        best = rival = (math.nan, math.nan, 0.0)
+        lowest = next_lowest = math.inf
+        covariance = (1.0, 1.0, 0.0)
+        for _ in range(min(count, _DESCENTS if epoch.leader < 0 else 2 * _DESCENTS)):
+            seed = _cheapest(seeds, count)
+            seeds[seed, 2] = math.inf
+            place, height = descend(links, epoch, (seeds[seed, 0], seeds[seed, 1], 0.0))
+            if height < lowest:
+                place, height, best, lowest = best, lowest, place, height
+                covariance = newton_step(links, epoch, best)[1]
+            if height < next_lowest and _are_apart(place, best, covariance):
+                rival, next_lowest = place, height
+        results[number, EAST], results[number, NORTH] = best[0], best[1]
+        results[number, VARIANCE_EAST], results[number, VARIANCE_NORTH], results[number, COVARIANCE] = covariance
+        results[number, RIVAL_EAST], results[number, RIVAL_NORTH] = rival[0], rival[1]
+        results[number, RIVAL_MARGIN] = next_lowest - lowest
+        for row in range(epoch.first, epoch.end):
+            residuals[row] = misfit(links, epoch, row, best)[0]
