@@ -20,11 +20,13 @@ def locate(
         Literal["smooth", "causal", "snapshot"],
         typer.Option(help="A causal row uses nothing later than its time. A snapshot solves one raw epoch alone."),
     ] = "smooth",
+    roads: Annotated[Path | None, typer.Option("--map", metavar="ROADS", help=options.MAP_HELP)] = None,
     systems: Annotated[str | None, typer.Option(metavar="GCEJR", help="Whose raw measurements to use.")] = None,
     height: Annotated[float | None, typer.Option(metavar="M", help="For snapshots: the ellipsoidal height.")] = None,
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="Rows on a regular grid, not at epochs.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="PAGE.html", help="Also write an offline report.")] = None,
     truth: Annotated[Path | None, typer.Option(metavar="FILE", help="A reference to score the report by.")] = None,
+    driving_side: options.DrivingSide = None,
     vehicle_from: options.VehicleFrom = None,
     date: options.Date = None,
     day_order: options.DayOrder = None,
@@ -43,11 +45,13 @@ def locate(
             inputs,
             mode,
             systems,
+            roads,
             output=output,
             report=report,
             truth=truth,
             rate=rate,
             height=height,
+            driving_side=driving_side,
             progress=show,
             **reading,
         )
@@ -67,6 +71,11 @@ def describe(solution: "Solution", figures: dict[str, Any]) -> list[str]:
         else f"Used {figures['fixes_used']:,} of {counted(figures['fixes'], 'fix', 'fixes')}",
         f"Median uncertainty {figures['median_sigma_m']:.2f} m (one sigma along each axis)",
     ]
+    if solution.route is not None:
+        lines.append(
+            f"Route: {figures['route_m'] / 1000:,.2f} km, of which {figures['off_map_m'] / 1000:,.2f} km off the map. "
+            f"Mean lane probability {figures['mean_lane_probability']:.0%}"
+        )
     trip = solution.trips.row(0, named=True)
     if len(solution.trips) == 1 and trip["clock_offset_s"] is not None:
         learnt = [f"clock offset {trip['clock_offset_s']:+.2f} s"]

@@ -31,7 +31,9 @@ def demo(
     town = simulate_town(folder, seed=seed)
     logs = [folder / "logs" / f"{name}.csv" for name in town.logs]
     trajectory, report, truth = folder / "trajectory.csv", folder / "report.html", folder / "truth.csv"
-    solution = locate(logs, output=trajectory, report=report, truth=truth, simulated=True, progress=progress)
+    solution = locate(
+        logs, map=folder / "roads.osm", output=trajectory, report=report, truth=truth, simulated=True, progress=progress
+    )
     located = score(solution.table, town.truth)
     receivers = score_fixes(solution.fixes, located)
     assert receivers is not None, "the town's truth spans its logs"

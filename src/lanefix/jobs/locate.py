@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence, Set
 from contextlib import ExitStack
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from lanefix.core.errors import InputError
 from lanefix.core.ledger import Ledger
@@ -14,6 +15,7 @@ from lanefix.formats.reading import ReadOptions
 from lanefix.positioning.fleet import RECEIVER_KINDS, Mode, Settings, locate_fleet
 from lanefix.positioning.raw import RAW_KINDS
 from lanefix.positioning.solution import Solution
+from lanefix.roads.roadmap import RoadMap
 from lanefix.satellites.systems import chosen_systems
 
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 1e-5, 1000.0
@@ -24,6 +26,7 @@ def locate(
     inputs: Input | Sequence[Input],
     mode: Mode = "smooth",
     systems: str | None = None,
+    map: str | PathLike[str] | RoadMap | None = None,
     *,
     output: str | PathLike[str] | None = None,
     report: str | PathLike[str] | None = None,
@@ -31,6 +34,7 @@ def locate(
     simulated: bool = False,
     rate: float | None = None,
     height: float | None = None,
+    driving_side: Literal["left", "right"] | None = None,
     progress: Callable[[float], None] = lambda share: None,
     **reading: Any,
 ) -> Solution:
@@ -39,20 +43,26 @@ def locate(
     mode: "smooth" uses the whole drive for every row; a "causal" row uses nothing later than its time;
         "snapshot" solves each epoch of raw measurements alone.
     systems: the satellite systems to take raw measurements from, as letters such as "GC". All by default.
+    map: roads that correct the position, and add the route and the lane.
     output: where to write the trajectory too, in the format that the extension names.
     report: where to write an HTML page that explains the result, and works with no network.
     truth: reference positions for the report to score against. They play no part in the estimate.
     simulated: have the report say that the inputs are simulated.
     rate: rows a second on a regular grid, in place of one at every epoch.
     height: metres above the ellipsoid, where that is known. A snapshot then needs only three satellites.
+    driving_side: the side that traffic keeps to, where a map that is given by its path does not say.
     progress: told the share of the estimation that is done.
     reading: `date`, `day_order`, `time_zone`, `crs`, `encoding`, `columns` and `vehicle_from` settle ambiguous files.
     """
     settings = _checked(Settings(mode, rate, systems, height))
     if truth is not None and report is None:
         raise InputError("--truth is only for the report. Add --report PAGE.html, or score with lanefix evaluate.")
-    files = input_files(inputs)
-    protected = files if truth is None else files + input_files(truth)
+    if map is not None and mode == "snapshot":
+        raise InputError("Snapshot mode solves each epoch alone. Leave out --map, or use another mode.")
+    if map is None and driving_side is not None:
+        raise InputError("--driving-side is about a map. Add --map ROADS, or leave it out.")
+    files, map_file = input_files(inputs), map.path if isinstance(map, RoadMap) else map
+    protected = files + input_files([other for other in (truth, map_file) if other is not None])
     if output is not None:
         check_destination(Path(output), protected)
     if report is not None:
@@ -61,12 +71,14 @@ def locate(
     reference = None if truth is None else read_positions(truth, options, ledger)
     tables = read_inputs(inputs, options, ledger)
     _check_kinds(tables.keys(), files, settings, ledger)
-    solution = locate_fleet(tables, settings, ledger, progress)
+    roads = map if map is None or isinstance(map, RoadMap) else RoadMap.open(map, driving_side=driving_side)
+    solution = locate_fleet(tables, replace(settings, roads=roads), ledger, progress)
     with ExitStack() as pending:
         if report is not None:
             from lanefix.report import Findings, render_page  # Bokeh is slow to import.
 
-            page = render_page(Findings.of(solution, reference, mode=mode, files=protected, simulated=simulated))
+            findings = Findings.of(solution, reference, mode=mode, files=protected, simulated=simulated, roads=roads)
+            page = render_page(findings)
             # The page takes its name last, so that a failure of either file leaves neither.
             pending.enter_context(whole_file(Path(report))).write_bytes(page)
         if output is not None:

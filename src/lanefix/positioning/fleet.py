@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -11,11 +11,15 @@ import polars as pl
 
 from lanefix.core.errors import InputError
 from lanefix.core.ledger import Ledger
+from lanefix.core.series import stretches
 from lanefix.positioning.method import Method
 from lanefix.positioning.raw import RAW_KINDS, Raw
 from lanefix.positioning.snapshot_mode import tabulate_snapshots
 from lanefix.positioning.solution import Solution, Tabulator
 from lanefix.positioning.vehicle import Vehicle
+from lanefix.roads.fleet import announce_misses
+from lanefix.roads.roadmap import RoadMap
+from lanefix.roads.route import Route
 from lanefix.satellites import Orbits
 
 Mode = Literal["smooth", "causal", "snapshot"]
@@ -32,6 +36,7 @@ class Settings:
     rate_hz: float | None = None  # rows on a regular grid
     systems: str | None = None  # letters such as "GC"
     height_m: float | None = None  # known, for snapshots
+    roads: RoadMap | None = None
 
 
 def locate_fleet(
@@ -48,7 +53,7 @@ def locate_fleet(
             tabulate_snapshots(name, raw, ledger, tabulator)
         elif raw is not None or ("fixes" in rows and settings.mode != "snapshot"):
             method = Method(settings.mode == "causal", progress).part(begin, end)
-            vehicle = Vehicle(name, method, settings.rate_hz, ledger, tabulator)
+            vehicle = Vehicle(name, method, settings.rate_hz, settings.roads, ledger, tabulator)
             fixes = rows["fixes"] if raw is None else raw.fixes(name)
             vehicle.locate(fixes, raw.ranges if raw else None, rows.get("odometry", _NO_ROWS))
         else:
@@ -58,7 +63,11 @@ def locate_fleet(
     if not len(tabulator):
         causes = [str(entry) for entry in ledger if entry.action == "dropped"]
         raise InputError(f"No position can be given. {'; '.join(causes[-2:])}")
-    return tabulator.solution(list(ledger))
+    solution, roads, trips = tabulator.solution(list(ledger)), settings.roads, tabulator.routes
+    if roads is None:
+        return solution
+    route, notice = Route(roads.network, trips).legs, announce_misses(roads, trips)
+    return replace(solution, ledger=roads.ledger + solution.ledger, route=route, notice=notice)
 
 
 def _by_vehicle(tables: Mapping[str, pl.DataFrame]) -> dict[str, dict[str, pl.DataFrame]]:
@@ -66,9 +75,8 @@ def _by_vehicle(tables: Mapping[str, pl.DataFrame]) -> dict[str, dict[str, pl.Da
     vehicles: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
     for kind, table in tables.items():
         if "vehicle" in table.columns:
-            counts, names = table["vehicle"].rle().struct.unnest()
-            for name, (first, last) in zip(names, pairwise([0, *counts.cum_sum()]), strict=True):
-                vehicles[name][kind] = table[first:last]
+            for name, rows in stretches(table["vehicle"]):
+                vehicles[name][kind] = table[rows]
     return dict(sorted(vehicles.items()))
 
 

@@ -14,6 +14,7 @@ from lanefix.core.series import Columns, as_datetimes, repeated, runs, table_of
 from lanefix.core.tables import TRAJECTORY
 from lanefix.estimation.robust import REJECTED
 from lanefix.positioning.trip import Trip
+from lanefix.roads.route import MatchedTrip, route_lengths
 
 SHORTEST_STOP_S = 5.0
 USED, FROZEN, STRAY, OUTLIER, LATE, OUTCLASSED = range(6)
@@ -47,6 +48,7 @@ class Solution:
         range_difference or log_range), value, residual and sigma in SI units, trust, the estimated places of both ends
         (lat, lon, other_lat and other_lon, null where unknown) and to_anchor.
     anchors: anchor, lat and lon of those that were given, else None.
+    notice: what to tell the user, if the positions miss the map.
     ledger: every record dropped or repaired, and every assumption made.
     """
 
@@ -57,6 +59,7 @@ class Solution:
     ledger: tuple[Entry, ...]
     signals: pl.DataFrame | None = None
     route: pl.DataFrame | None = None
+    notice: str | None = None
     links: pl.DataFrame | None = None
     anchors: pl.DataFrame | None = None
 
@@ -74,7 +77,13 @@ class Solution:
             "ranges_used": 0 if self.signals is None else (self.signals["trust"] >= REJECTED).sum(),
             "rows": len(self.table),
             "median_sigma_m": self.table.select(sigma.median()).item(),
-        }
+        } | self._route_figures()
+
+    def _route_figures(self) -> dict[str, Any]:
+        if self.route is None:
+            return {}
+        lengths, sure = route_lengths(self.route), self.table["lane_probability"].fill_null(0.0).mean()
+        return {"route_m": lengths.pop("distance_m"), **lengths, "mean_lane_probability": sure, "notice": self.notice}
 
 
 class Tabulator:
@@ -86,7 +95,7 @@ class Tabulator:
         self._trips: list[dict[str, object]] = []
         self._stops: list[dict[str, object]] = []
         self._signals: list[pl.DataFrame] = []
-        self._routes: list[pl.DataFrame] = []
+        self.routes: list[MatchedTrip] = []
 
     def __len__(self) -> int:
         return len(self._trips)
@@ -99,9 +108,6 @@ class Tabulator:
 
     def add_signals(self, signals: pl.DataFrame) -> None:
         self._signals.append(signals)
-
-    def add_route(self, legs: pl.DataFrame) -> None:
-        self._routes.append(legs)
 
     def add_trip(
         self,
@@ -135,8 +141,8 @@ class Tabulator:
 
     def solution(self, ledger: Sequence[Entry]) -> Solution:
         trips, stops = pl.DataFrame(self._trips, _TRIPS), pl.DataFrame(self._stops, _STOPS)
-        signals, route = (pl.concat(parts) if parts else None for parts in (self._signals, self._routes))
-        return Solution(pl.concat(self._tables), pl.concat(self._fixes), trips, stops, tuple(ledger), signals, route)
+        signals = pl.concat(self._signals) if self._signals else None
+        return Solution(pl.concat(self._tables), pl.concat(self._fixes), trips, stops, tuple(ledger), signals)
 
 
 def _trajectory(vehicle: str, number: int, trip: Trip, measured: Flags) -> pl.DataFrame:

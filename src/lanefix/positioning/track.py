@@ -59,12 +59,12 @@ class Track:
     @property
     def course(self) -> Floats:
         """The direction of travel."""
-        return self.heading + np.pi * (self.speed < 0)
+        return np.where(self.speed < 0, self.heading + np.pi, self.heading)
 
     @property
     def velocity(self) -> Complexes:
-        """North + i east, as are offsets."""
-        return np.asarray(self.speed * np.exp(1j * self.heading))
+        """North + i east, as are offsets. It is nothing where the vehicle is too slow to have shown a heading."""
+        return np.nan_to_num(self.speed * np.exp(1j * self.heading))
 
     def offset_from(self, other: "Track") -> Complexes:
         east, north = metres_per_radian(other.lat)

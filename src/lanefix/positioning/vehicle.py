@@ -1,6 +1,6 @@
 """One vehicle: its readings screened, cut into trips, followed and tabulated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,12 +13,15 @@ from lanefix.estimation.robust import REJECTED
 from lanefix.positioning import schedule, screening
 from lanefix.positioning.method import Method
 from lanefix.positioning.noise import usual_error_m
+from lanefix.positioning.on_road.correction import follow_roads
 from lanefix.positioning.pieces import follow_in_pieces
 from lanefix.positioning.raw import residuals_m, signal_table
 from lanefix.positioning.readings import Fixes, Odometry, Readings
 from lanefix.positioning.solution import FROZEN, LATE, OUTCLASSED, OUTLIER, STRAY, USED, Tabulator
 from lanefix.positioning.trip import Sensors
 from lanefix.positioning.velocity_checks import believable
+from lanefix.roads.roadmap import RoadMap
+from lanefix.roads.route import MatchedTrip
 from lanefix.satellites import Ranges
 
 LATEST_S = 30.0  # causal mode has no use for a row that takes longer than this to arrive
@@ -37,6 +40,7 @@ class Vehicle:
     name: str
     method: Method
     rate_hz: float | None
+    roads: RoadMap | None
     ledger: Ledger
     tabulator: Tabulator
 
@@ -117,11 +121,17 @@ class Vehicle:
             self.ledger.dropped(self.name, np.sum(trip.trust < REJECTED), "ranges that look reflected or faulty")
             residual_m = residuals_m(ranges, trip.track, trip.height, trip.trust)
             self.tabulator.add_signals(signal_table(self.name, ranges, residual_m, trip.trust))
+        measured, lanes = self._measured(epochs, heard, times), []
+        if self.roads is not None:
+            silence_s = epochs.take(heard).take(epochs.take(heard).arrival_order()).silence_s(times)
+            track, lanes, trace, matched = follow_roads(self.roads, trip.track, trip.reckoned, silence_s, method.causal)
+            trip = replace(trip, track=track)
+            self.tabulator.routes.append(MatchedTrip(self.name, number, trace, matched))
         totals = {
             "distance_m": float(trip.track.steps_m() @ trip.slope_factor),
             "fix_sigma_m": usual_error_m(fixes.take(used)),
         }
-        self.tabulator.add_trip(self.name, number, trip, self._measured(epochs, heard, times), shown, totals)
+        self.tabulator.add_trip(self.name, number, trip, measured, shown, totals, lanes)
 
     def _measured(self, epochs: Readings, heard: Flags, times: Floats) -> Flags:
         """Whether the latest epoch was used and is still fresh, and the next is not yet overdue."""
