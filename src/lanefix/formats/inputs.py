@@ -12,15 +12,17 @@ import polars as pl
 
 from lanefix.core.errors import InputError
 from lanefix.core.ledger import Ledger
-from lanefix.core.tables import FIXES, NAVIGATION, ODOMETRY, PSEUDORANGES, SIGNALS
+from lanefix.core.tables import ANCHORS, FIXES, NAVIGATION, ODOMETRY, PSEUDORANGES, RANGES, SIGNALS
 from lanefix.formats import option_checks, rinex
+from lanefix.formats.cleaning.anchors import merge_anchors
 from lanefix.formats.cleaning.chronology import drop_stopped_clock, repair_epoch_times
 from lanefix.formats.cleaning.kinds import split_kinds
+from lanefix.formats.cleaning.links import merge_links, spelled_like
 from lanefix.formats.cleaning.merging import merge
 from lanefix.formats.cleaning.raw_merging import merge_measurements, merge_navigation
 from lanefix.formats.cleaning.unit_checks import settle_units
 from lanefix.formats.cleaning.values import blank_impossible, drop_empty_readings
-from lanefix.formats.cleaning.vehicles import Part, fill_blank_vehicles, name_vehicles
+from lanefix.formats.cleaning.vehicles import Part, name_vehicles
 from lanefix.formats.devices import DEVICE_READERS
 from lanefix.formats.files import files_in, load
 from lanefix.formats.reading import NotALogError, Reader, ReadOptions, Source
@@ -39,6 +41,8 @@ _POSITION_COLUMNS = (
     *("speed_mps", "heading_deg", "sigma_east_m", "sigma_north_m", "corr_en", "lane", "lane_probability"),
 )
 _TRACE_COLUMNS = (*FIXES.columns, "trip", "corr_en")
+_WITHOUT_VEHICLE = (*NAVIGATION, ANCHORS.name)
+_ONLY_TO_LOCATE = {ODOMETRY.name: "odometry rows", RANGES.name: "ranges", ANCHORS.name: "anchors"}
 
 
 # Absurd values overflow on their way to being dropped and counted, which is no news to the user.
@@ -46,14 +50,16 @@ _TRACE_COLUMNS = (*FIXES.columns, "trip", "corr_en")
 def read_inputs(inputs: Input | Sequence[Input], options: ReadOptions, ledger: Ledger) -> dict[str, pl.DataFrame]:
     """One table for each kind present, by its name in `lanefix.core.tables`.
 
-    All but navigation tables are sorted by vehicle and time. Fixes and odometry have one row for each of those.
+    All but anchors and navigation tables are sorted by vehicle and time. Fixes and odometry have one row for each.
     """
     parts = _read_parts(inputs, options, ledger)
-    observed = _check_values(name_vehicles([part for part in parts if part.kind not in NAVIGATION]))
+    observed = _check_values(name_vehicles([part for part in parts if part.kind not in _WITHOUT_VEHICLE]))
     tables = {schema.name: _merge_kind(observed, schema.name, schema.columns) for schema in (FIXES, ODOMETRY)}
     for schema in (SIGNALS, PSEUDORANGES):
         if own := _of_kind(observed, schema.name):
             tables[schema.name] = merge_measurements(own, schema)
+    tables[RANGES.name] = merge_links(_links_of(observed))
+    tables[ANCHORS.name] = merge_anchors(_of_kind(parts, ANCHORS.name))
     tables |= {kind: merge_navigation(own) for kind in NAVIGATION if (own := _of_kind(parts, kind))}
     return {name: table for name, table in tables.items() if table is not None}
 
@@ -85,8 +91,8 @@ def read_traces(
         remedy = "Match the result of lanefix locate" if is_raw else "Give --column lat=HEADER --column lon=HEADER"
         raise InputError(f"{parts[0].source.name}: no position fixes. {remedy}.")
     for part in parts:
-        if part.kind == ODOMETRY.name:
-            ledger.dropped(part.source.name, len(part.table), "odometry rows, which only lanefix locate uses")
+        if rows := _ONLY_TO_LOCATE.get(part.kind):
+            ledger.dropped(part.source.name, len(part.table), f"{rows}, which only lanefix locate uses")
     if not needs_times:
         fixes = [replace(part, table=drop_stopped_clock(part.table, part.source)) for part in fixes]
     timed = _merge_kind([part for part in fixes if "time" in part.table], FIXES.name, _TRACE_COLUMNS)
@@ -117,7 +123,7 @@ def _read_parts(
             parts += read(Path(given), blank)
         elif isinstance(given, pl.DataFrame | Mapping | PandasFrame):
             source = replace(blank, name=f"table {number}")
-            kinds = _kinds(interpret(to_polars(given, source), source), source)
+            kinds = split_kinds(interpret(to_polars(given, source), source), source)
             parts += [Part(kind, rows, source, None) for kind, rows in kinds.items()]
         else:
             raise InputError(f"Input {number} is a {type(given).__name__}. Give a path, DataFrame or dict of arrays.")
@@ -137,7 +143,7 @@ def _read_folder(folder: Path, blank: Source) -> list[Part]:
             blank.ledger.dropped(str(path), 1, f"file skipped: {str(refusal).removeprefix(f'{path}: ')}")
     if not parts:
         raise InputError(f"{folder}: the folder holds no logs. {refusals[0] if refusals else 'It is empty.'}")
-    if all(map(_is_untimed, parts)):
+    if all(_is_untimed(part) or part.kind == ANCHORS.name for part in parts):
         return parts
     # Beside recordings, a file without times is a plan, a map or an earlier result.
     for part in filter(_is_untimed, parts):
@@ -161,7 +167,7 @@ def _read_file(path: Path, blank: Source) -> list[Part]:
         sections, own_options = read_sections(source)
         del source
         sections = [interpret(cells, replace(origin, options=own_options)) for cells in sections]
-        kinds = _kinds(pl.concat(sections, how="diagonal"), origin)
+        kinds = split_kinds(pl.concat(sections, how="diagonal"), origin)
     return [Part(kind, rows, origin, path) for kind, rows in kinds.items()]
 
 
@@ -169,9 +175,9 @@ def _read_with(reader: Reader, source: Source) -> dict[str, pl.DataFrame]:
     """A log of raw measurements need not hold fixes too."""
     signals = reader.read_signals(source)
     if signals is None:
-        return _kinds(reader.read(source), source)
+        return split_kinds(reader.read(source), source)
     try:
-        return _kinds(reader.read(source), source) | {SIGNALS.name: signals}
+        return split_kinds(reader.read(source), source) | {SIGNALS.name: signals}
     except InputError as refusal:
         if not isinstance(refusal, NotALogError):
             cause = str(refusal).removeprefix(f"{source.name}: ")
@@ -179,12 +185,14 @@ def _read_with(reader: Reader, source: Source) -> dict[str, pl.DataFrame]:
         return {SIGNALS.name: signals}
 
 
-def _kinds(table: pl.DataFrame, source: Source) -> dict[str, pl.DataFrame]:
-    return split_kinds(fill_blank_vehicles(table, source), source)
-
-
 def _of_kind(parts: Sequence[Part], kind: str) -> list[Part]:
     return [part for part in parts if part.kind == kind and len(part.table)]
+
+
+def _links_of(parts: Sequence[Part]) -> list[Part]:
+    links = _of_kind(parts, RANGES.name)
+    vehicles = {name for part in parts if links for name in part.table["vehicle"].unique()}
+    return [replace(part, table=spelled_like(part.table, vehicles)) for part in links]
 
 
 def _check_values(parts: list[Part]) -> list[Part]:

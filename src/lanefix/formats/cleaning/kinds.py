@@ -4,10 +4,13 @@ import numpy as np
 import polars as pl
 
 from lanefix.core.arrays import Flags
-from lanefix.core.tables import FIXES, ODOMETRY, PSEUDORANGES
+from lanefix.core.tables import ANCHORS, FIXES, ODOMETRY, PSEUDORANGES, RANGES
+from lanefix.formats.cleaning.anchors import clean_anchors
 from lanefix.formats.cleaning.chronology import repair_epoch_times, repair_times
+from lanefix.formats.cleaning.links import clean_links
 from lanefix.formats.cleaning.pseudoranges import clean_pseudoranges
 from lanefix.formats.cleaning.values import clean_positions, drop
+from lanefix.formats.cleaning.vehicles import fill_blank_vehicles
 from lanefix.formats.reading import NoUsableRowsError, Source
 from lanefix.formats.tabular.columns import unitless
 
@@ -15,11 +18,10 @@ _ODOMETER_NAMES = {"wheel_speed_mps": "speed_mps", unitless("wheel_speed_mps"): 
 
 
 def split_kinds(table: pl.DataFrame, source: Source) -> dict[str, pl.DataFrame]:
-    """Pseudoranges, or else fixes, odometry or both, by schema name. Columns of no schema are still there."""
-    if "pseudorange_m" in table:
-        kinds = {PSEUDORANGES.name: repair_epoch_times(clean_pseudoranges(table, source), source)}
-    else:
-        kinds = _fixes_and_odometry(table, source)
+    """The rows of each kind, by schema name. Columns of no schema are still there."""
+    kinds: dict[str, pl.DataFrame] = {}
+    for rows in _unstacked(table):
+        kinds |= _cleaned(fill_blank_vehicles(rows, source), source)
     kinds = {kind: rows for kind, rows in kinds.items() if len(rows)}
     if not kinds:
         losses = [entry for entry in source.ledger if entry.source == source.name and entry.action == "dropped"]
@@ -27,6 +29,25 @@ def split_kinds(table: pl.DataFrame, source: Source) -> dict[str, pl.DataFrame]:
         cause = f"no usable position or motion ({causes})" if len(table) or causes else "no rows of data"
         raise NoUsableRowsError(f"{source.name}: {cause}. Check that the device had a fix, and the export its rows.")
     return kinds
+
+
+def _unstacked(table: pl.DataFrame) -> list[pl.DataFrame]:
+    """Parts the ranges and the anchors from the other sheets or sections of their file."""
+    marks = [table[name].is_null() for name in ("other", "anchor") if name in table]
+    if not any(mark.any() for mark in marks):
+        return [table]
+    groups = (rows for _, rows in table.group_by(marks, maintain_order=True))
+    return [rows.select(column.name for column in rows if column.count()) for rows in groups]
+
+
+def _cleaned(table: pl.DataFrame, source: Source) -> dict[str, pl.DataFrame]:
+    if "pseudorange_m" in table:
+        return {PSEUDORANGES.name: repair_epoch_times(clean_pseudoranges(table, source), source)}
+    if "other" in table:
+        return {RANGES.name: clean_links(table, source)}
+    if "anchor" in table:
+        return {ANCHORS.name: clean_anchors(table, source)}
+    return _fixes_and_odometry(table, source)
 
 
 def _fixes_and_odometry(table: pl.DataFrame, source: Source) -> dict[str, pl.DataFrame]:

@@ -1,5 +1,7 @@
 """Checks the values that a reader gives, whatever the format: positions first, then everything optional."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
@@ -51,11 +53,13 @@ def clean_positions(table: pl.DataFrame, source: Source) -> pl.DataFrame:
     return drop(table, ~_on_earth(lon, lat), "positions outside the range of latitude and longitude", source)
 
 
-def blank_impossible(table: pl.DataFrame, source: Source) -> pl.DataFrame:
+def blank_impossible(
+    table: pl.DataFrame, source: Source, limits: Mapping[str, tuple[float, float]] = _POSSIBLE
+) -> pl.DataFrame:
     """Nulls the optional values that cannot be true, NaN and infinity among them."""
     blanked = []
-    for name in filter(_POSSIBLE.__contains__, table.columns):
-        lowest, highest = _POSSIBLE[name]
+    for name in filter(limits.__contains__, table.columns):
+        lowest, highest = limits[name]
         values = table[name].to_numpy()
         possible = (values >= lowest) & (values <= highest)
         if "lat" in table and name in ("speed_mps", "course_deg"):

@@ -37,7 +37,7 @@ _ANY_TABLE: dict[str, tuple[Dimension, str]] = {
     ),
     "received": ("time", "received received_at received_time receive_time server_time"),
 }
-LOG_COLUMNS: dict[str, tuple[Dimension, str]] = _ANY_TABLE | {
+_PLACE: dict[str, tuple[Dimension, str]] = {
     "lat": ("coordinate", "lat latitude latitude_ns breitengrad breite latitud 纬度"),
     "lon": ("coordinate", "lon longitude lng long longitude_ew längengrad laengengrad länge longitud 经度"),
     "lat_ddmm": ("coordinate", "lat_ddmm latitude_ddmm"),
@@ -56,6 +56,10 @@ LOG_COLUMNS: dict[str, tuple[Dimension, str]] = _ANY_TABLE | {
         "height ellipsoid_height ellipsoidal_height height_above_wgs84_ellipsoid altitude alt elevation ele höhe "
         "altitud 海拔",
     ),
+}
+LOG_COLUMNS: dict[str, tuple[Dimension, str]] = {
+    **_ANY_TABLE,
+    **_PLACE,
     "sigma_east_m": ("length", "sigma_east sigma_e std_east sd_east sde"),
     "sigma_north_m": ("length", "sigma_north sigma_n std_north sd_north sdn"),
     "sigma_up_m": ("length", "sigma_up sigma_u std_up sd_up sdu vertical_accuracy v_acc"),
@@ -101,7 +105,35 @@ PSEUDORANGE_COLUMNS: dict[str, tuple[Dimension, str]] = _ANY_TABLE | {
     "sigma_m": ("length", "sigma sigma_pseudorange pseudorange_sigma pseudorange_uncertainty"),
     "elevation_deg": ("angle", "elevation sat_elevation el_sv elev el"),
 }
-COLUMNS = LOG_COLUMNS | PSEUDORANGE_COLUMNS
+_FIXED_ENDS = "beacon beacon_id rsu rsu_id landmark landmark_id base_station base_station_id"
+# Beside the other end of a link, `bearing` is the direction to it.
+LINK_COLUMNS: dict[str, tuple[Dimension, str]] = _ANY_TABLE | {
+    "vehicle": ("text", f"{_ANY_TABLE['vehicle'][1]} observer observer_id tag tag_id initiator from from_id"),
+    "other": (
+        "text",
+        "other other_id anchor anchor_id other_vehicle peer peer_id neighbour neighbour_id neighbor neighbor_id "
+        f"target target_id responder remote_id subject to to_id {_FIXED_ENDS}",
+    ),
+    "reference": ("text", "reference reference_id reference_anchor ref ref_id ref_anchor"),
+    "range_m": ("length", "range measured_range distance dist entfernung abstand distancia 距离"),
+    "bearing_deg": ("angle", "bearing relative_bearing angle_of_arrival aoa"),
+    "doppler_hz": ("frequency", "doppler doppler_shift"),
+    "toa_s": ("duration", "toa time_of_flight tof flight_time"),
+    "tdoa_s": ("duration", "tdoa time_difference_of_arrival rstd"),
+    "rss_dbm": ("power", "rss rssi signal_strength rx_power rsrp"),
+    "sigma_range_m": ("length", "sigma_range range_sigma range_std std_range sigma_distance distance_std"),
+    "sigma_bearing_deg": ("angle", "sigma_bearing bearing_sigma bearing_std std_bearing sigma_aoa"),
+    "sigma_doppler_hz": ("frequency", "sigma_doppler doppler_sigma doppler_std std_doppler"),
+    "sigma_toa_s": ("duration", "sigma_toa toa_sigma toa_std std_toa sigma_tof"),
+    "sigma_tdoa_s": ("duration", "sigma_tdoa tdoa_sigma tdoa_std std_tdoa"),
+    "sigma_rss_dbm": ("power", "sigma_rss rss_sigma rss_std std_rss sigma_rssi"),
+    "carrier_hz": ("frequency", "carrier carrier_frequency"),
+    "first_path_dbm": ("power", "first_path first_path_power fp_power"),
+}
+ANCHOR_COLUMNS: dict[str, tuple[Dimension, str]] = _PLACE | {
+    "anchor": ("text", f"anchor anchor_id anchor_name {_FIXED_ENDS}"),
+}
+COLUMNS = LOG_COLUMNS | PSEUDORANGE_COLUMNS | LINK_COLUMNS | ANCHOR_COLUMNS
 
 # Words that may precede an alias without changing its meaning.
 PREFIXES = ("gps", "gnss", "position", "location", "coords", "pos", "properties", "field")

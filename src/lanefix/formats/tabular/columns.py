@@ -17,11 +17,13 @@ from lanefix.formats.tabular.headers import (
     RANGE_COLUMNS,
     TIME_COLUMNS,
     Match,
+    has_link_reading,
     has_time,
     is_log,
     match_headers,
     same_header,
 )
+from lanefix.formats.tabular.ids import as_ids, link_ids
 from lanefix.formats.tabular.line_cells import holds_lines, vertex_cells
 from lanefix.formats.tabular.numbers import as_text, from_degrees_and_minutes, parse_numbers, uses_decimal_comma
 from lanefix.formats.tabular.time_columns import read_times
@@ -66,7 +68,9 @@ def interpret(raw: pl.DataFrame, source: Source) -> pl.DataFrame:
         table["trip"] = as_text(cells["trip"]).rank("dense").cast(pl.Float64)
     if "received" in cells:
         table["received"] = parse_times(cells["received"], source, units["received"])
-    if (vehicle := _vehicle(cells, source)) is not None:
+    if "other" in cells or "anchor" in cells:
+        table |= link_ids(cells)
+    elif (vehicle := _vehicle(cells, source)) is not None:
         table["vehicle"] = vehicle
     if "provider" in cells:
         table |= _network_accuracy(cells["provider"], table.get("accuracy_m"), source)
@@ -78,11 +82,13 @@ def require_log(matches: Mapping[str, list[Match]], headers: Sequence[str], sour
     if is_log(matches, source.needs_times):
         return
     shown = ", ".join(repr(header[:30]) for header in headers[:12]) + (", ..." if len(headers) > 12 else "")
-    if not has_time(matches) and (source.needs_times or "pseudorange_m" in matches):
+    if not has_time(matches) and (source.needs_times or "pseudorange_m" in matches or has_link_reading(matches)):
         missing, remedy = "time", "--column time=HEADER"
     elif "pseudorange_m" in matches:
         missing = next(name for name in RANGE_COLUMNS if name not in matches)
         remedy = f"--column {missing}=HEADER"
+    elif has_link_reading(matches):
+        missing, remedy = "the other end of each link", "--column other=HEADER"
     else:
         missing = "latitude and longitude, speed or yaw rate" if source.needs_times else "latitude and longitude"
         remedy = "--column lat=HEADER --column lon=HEADER"
@@ -106,10 +112,12 @@ def _cells(
     raw: pl.DataFrame, matches: dict[str, list[Match]], source: Source
 ) -> tuple[dict[str, pl.Series], pl.Series | None]:
     """Each recognised column's cells, and the times of their rows if they have any."""
+    if "anchor" in matches:
+        return {name: raw[found[0].header] for name, found in matches.items()}, None
     clocks = (raw[match.header] for name in TIME_COLUMNS for match in matches.get(name, ()))
     if holds_lines(raw, matches):
         cells = vertex_cells(raw, matches, source)
-    elif source.needs_times or any(clock.count() for clock in clocks):
+    elif source.needs_times or "other" in matches or any(clock.count() for clock in clocks):
         raw, times = _timed_rows(raw, matches, source)
         return {name: raw[found[0].header] for name, found in matches.items()}, times
     else:
@@ -175,8 +183,7 @@ def _flags(cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
 
 def _vehicle(cells: Mapping[str, pl.Series], source: Source) -> pl.Series | None:
     if "vehicle" in cells:
-        # A leading apostrophe keeps spreadsheets from running an id as a formula, and ="007" keeps its zeros.
-        return as_text(cells["vehicle"]).str.replace(r"""^'([=+\-@])|^="(.*)"$""", "${1}${2}")
+        return as_ids(cells["vehicle"])
     if "id" in cells:
         ids = as_text(cells["id"])
         if 0 < ids.n_unique() * 3 <= len(ids) - ids.null_count():  # A row's own id would not repeat.

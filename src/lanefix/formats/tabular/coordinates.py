@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from lanefix.formats.reading import Source
-from lanefix.formats.tabular.headers import MOTION_COLUMNS, has_position
+from lanefix.formats.tabular.headers import has_motion, has_position
 from lanefix.formats.tabular.numbers import as_text
 
 _PAIR = (
@@ -22,7 +22,7 @@ def coordinate_cells(cells: Mapping[str, pl.Series], source: Source) -> dict[str
         text = as_text(cells["lat_lon"])
         pattern = _PAIR_WITH_MINUTES if text.str.contains(_PAIR_WITH_MINUTES).any() else _PAIR
         first, second = (text.str.extract(pattern, group) for group in (1, 2))
-        if first.null_count() == len(first) and any(name in cells for name in MOTION_COLUMNS):
+        if first.null_count() == len(first) and has_motion(cells):
             return {}
         return {"lat": second, "lon": first} if _lon_is_first(text, source) else {"lat": first, "lon": second}
     return {

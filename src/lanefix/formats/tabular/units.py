@@ -5,16 +5,20 @@ import re
 import unicodedata
 from typing import Literal
 
-Dimension = Literal["text", "number", "time", "coordinate", "length", "speed", "angle", "turn rate"]
+Dimension = Literal[
+    "text", "number", "time", "duration", "coordinate", "length", "speed", "angle", "turn rate", "frequency", "power"
+]
 
 _FOOT_M = 0.3048
+_SECONDS = {
+    "s sec secs second seconds": 1.0,
+    "ms msec millis milliseconds": 1e-3,
+    "us μs usec micros microseconds": 1e-6,
+    "ns nsec nanos nanoseconds": 1e-9,
+}
 _SIZES: dict[Dimension, dict[str, float]] = {
-    "time": {
-        "s sec secs second seconds": 1.0,
-        "ms msec millis milliseconds": 1e-3,
-        "us μs usec micros microseconds": 1e-6,
-        "ns nsec nanos nanoseconds": 1e-9,
-    },
+    "time": _SECONDS,
+    "duration": _SECONDS | {"ps psec picoseconds": 1e-12},
     "coordinate": {
         "deg degree degrees dd decimal decimaldegrees wgs84 dms degn dege": 1.0,
         "rad radians": math.degrees(1),
@@ -38,6 +42,8 @@ _SIZES: dict[Dimension, dict[str, float]] = {
         "radps rads radsec radianspersecond": 1.0,
         "degps degs dps degsec degreessecond degreespersecond": math.radians(1),
     },
+    "frequency": {"hz hertz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9},
+    "power": {"dbm db": 1.0},
 }
 UNITS: dict[Dimension, dict[str, float]] = {
     dimension: {spelling: size for spellings, size in sizes.items() for spelling in spellings.split()}
