@@ -1,7 +1,7 @@
 """`lanefix simulate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,10 +16,11 @@ app = typer.Typer(no_args_is_help=True, help="Write simulated logs, with their t
 def town(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the logs, the map and the truth.")],
     seed: options.Seed = 1,
+    network: Annotated[Literal["ideal"], typer.Option(help="ideal: each row is known at its own time.")] = "ideal",
     as_json: options.Json = False,
 ) -> None:
     """Five minutes of traffic in a square kilometre of streets."""
-    simulated = lanefix.simulate_town(output, seed=seed)
+    simulated = lanefix.simulate_town(output, seed=seed, network=network)
     vehicles = simulated.truth["vehicle"].n_unique()
     figures = {"connected_vehicles": vehicles, **{f"{name}_rows": len(log) for name, log in simulated.logs.items()}}
     finish(

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal, get_args
 
 from lanefix.core.errors import InputError
 from lanefix.formats.output import check_destination, whole_file
@@ -11,14 +11,19 @@ from lanefix.formats.writers.tables import write_csv
 from lanefix.simulation.osm import osm_xml
 from lanefix.simulation.town import Town, build_town
 
+Network = Literal["ideal"]
 
-def simulate_town(output: str | PathLike[str] | None = None, *, seed: int = 1) -> Town:
+
+def simulate_town(output: str | PathLike[str] | None = None, *, seed: int = 1, network: Network = "ideal") -> Town:
     """Simulate five minutes of the town's traffic. The same seed gives the same town.
 
     Given a folder as `output`, write `logs/*.csv`, `roads.osm` and `truth.csv` there, leaving its other files alone.
+    Over the "ideal" `network`, every row is known at its own time.
     """
     if seed < 0:
         raise InputError(f"The seed is {seed}. Give a whole number that is 0 or more.")
+    if network not in get_args(Network):
+        raise InputError(f"There is no network {network!r}. Use {', '.join(get_args(Network))}.")
     town = build_town(seed)
     if output is not None:
         _write(town, Path(output))

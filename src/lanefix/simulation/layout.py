@@ -16,6 +16,12 @@ _BEND_VERTEX_SPACING_M = 4.0
 _WEST, _MILL, _STATION, _CHAPEL, _EAST = -500, -280, 20, 260, 500
 _SOUTH, _HIGH, _PARK, _NORTH = -480, -160, 170, 480
 _WEST_PORTAL, _EAST_PORTAL = -230, -30
+# Anchors share the signals' poles at the six inner junctions, which flank the canyon and the tunnel, and at two others.
+_MASTED_JUNCTIONS = (
+    *((x, y) for y in (_HIGH, _PARK) for x in (_MILL, _STATION, _CHAPEL)),
+    *((_STATION, y) for y in (_SOUTH, _NORTH)),
+)
+_POLE_FROM_CENTRE_M = 9
 
 
 def street_plan() -> StreetPlan:
@@ -36,6 +42,7 @@ def street_plan() -> StreetPlan:
         canyon=Stretch(_at(-150, _HIGH), _at(230, _HIGH), width_m=22),
         base_height_m=240,
         hills=(Hill(_at(-200, 330), height_m=14, spread_m=260), Hill(_at(330, -300), height_m=-7, spread_m=220)),
+        masts=tuple(_at(x + _POLE_FROM_CENTRE_M, y + _POLE_FROM_CENTRE_M) for x, y in _MASTED_JUNCTIONS),
     )
 
 

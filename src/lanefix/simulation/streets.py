@@ -64,13 +64,17 @@ class Hill:
 
 @dataclass(frozen=True)
 class StreetPlan:
-    """Streets and their surroundings. Streets meet in pairs, at right angles, where they share a vertex."""
+    """Streets and their surroundings. Streets meet in pairs, at right angles, where they share a vertex.
+
+    `masts` are where the roadside anchors stand.
+    """
 
     streets: tuple[Street, ...]
     tunnel: Stretch
     canyon: Stretch
     base_height_m: float
     hills: tuple[Hill, ...]
+    masts: tuple[complex, ...]
 
     @cached_property
     def junctions(self) -> dict[complex, list[Street]]:

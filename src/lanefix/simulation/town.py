@@ -12,6 +12,7 @@ from lanefix.simulation.logs import log_table
 from lanefix.simulation.odometry import simulate_odometry
 from lanefix.simulation.paths import IN_JUNCTION
 from lanefix.simulation.plane import compass_deg, lat_lon
+from lanefix.simulation.radios import anchor_table, simulate_ranges
 from lanefix.simulation.receivers import simulate_fixes
 from lanefix.simulation.streets import StreetPlan
 from lanefix.simulation.traffic import Motion, simulate_traffic
@@ -19,28 +20,32 @@ from lanefix.simulation.traffic import Motion, simulate_traffic
 _VEHICLES = 60
 _CONNECTED = 30
 _DURATION_S = 300
+_HIDDEN = ("true_range_m", "blocked")
 
 
 @dataclass(frozen=True)
 class Town:
     """One run of the simulation.
 
-    `gnss` and `odometry` are all that an estimator may see, besides the streets. `truth` covers the connected vehicles
-    over the span of their logs, and `sensor_errors` has a row for each of them. `traffic` is the motion of every
-    vehicle, connected ones first.
+    The `logs` are all that an estimator may see, besides the streets. `truth` covers the connected vehicles over the
+    span of their logs, and `sensor_errors` has a row for each of them. `link_truth` has a row for each of `ranges`:
+    vehicle, time, other, true_range_m and blocked. `traffic` is the motion of every vehicle, connected ones first.
     """
 
     streets: StreetPlan
     gnss: pl.DataFrame
     odometry: pl.DataFrame
+    ranges: pl.DataFrame
+    anchors: pl.DataFrame
     truth: pl.DataFrame
+    link_truth: pl.DataFrame
     sensor_errors: pl.DataFrame
     traffic: Motion
 
     @property
     def logs(self) -> dict[str, pl.DataFrame]:
         """Every sensor's log, by name."""
-        return {"gnss": self.gnss, "odometry": self.odometry}
+        return {"gnss": self.gnss, "odometry": self.odometry, "ranges": self.ranges, "anchors": self.anchors}
 
 
 def build_town(seed: int) -> Town:
@@ -49,14 +54,20 @@ def build_town(seed: int) -> Town:
     connected = traffic.first(_CONNECTED)
     gnss = simulate_fixes(streets, connected, _stream(seed, "gnss"))
     odometry, errors = simulate_odometry(connected, _stream(seed, "odometry"))
+    links = simulate_ranges(streets, connected, _stream(seed, "ranges"))
 
     # Logging begins at the first fix: a vehicle that starts in the tunnel could not be located before it.
     first_fix, last_reading = _time_of(pl.min("time"), gnss), _time_of(pl.max("time"), odometry)
+    other_first_fix = _time_of(pl.min("time"), gnss, "other")
+    links = links.filter(pl.col("time") >= pl.max_horizontal(first_fix, other_first_fix))
     return Town(
         streets=streets,
         gnss=gnss,
         odometry=odometry.filter(pl.col("time") >= first_fix),
+        ranges=links.drop(_HIDDEN),
+        anchors=anchor_table(streets),
         truth=_truth_table(connected).filter(pl.col("time").is_between(first_fix, last_reading)),
+        link_truth=links.select("vehicle", "time", "other", *_HIDDEN),
         sensor_errors=pl.DataFrame({"vehicle": connected.vehicles, **vars(errors)}),
         traffic=traffic,
     )
@@ -67,10 +78,10 @@ def _stream(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(crc32(name.encode()),)))
 
 
-def _time_of(summary: pl.Expr, log: pl.DataFrame) -> pl.Expr:
-    """For each row of another table, the `summary` of the same vehicle's times in `log`."""
+def _time_of(summary: pl.Expr, log: pl.DataFrame, named_in: str = "vehicle") -> pl.Expr:
+    """For each row of another table, the `summary` of the same vehicle's times in `log`. Null if it has none."""
     times = log.group_by("vehicle").agg(summary)
-    return pl.col("vehicle").replace_strict(times["vehicle"], times["time"])
+    return pl.col(named_in).replace_strict(times["vehicle"], times["time"], default=None)
 
 
 def _truth_table(motion: Motion) -> pl.DataFrame:
