@@ -12,13 +12,15 @@ if TYPE_CHECKING:
     from lanefix.jobs.match import match
     from lanefix.jobs.simulate import simulate_town
     from lanefix.roads.roadmap import RoadMap
+    from lanefix.studies.running import study
 
-__all__ = ["InputError", "LanefixError", "RoadMap", "demo", "evaluate", "locate", "match", "simulate_town"]
+__all__ = ["InputError", "LanefixError", "RoadMap", "demo", "evaluate", "locate", "match", "simulate_town", "study"]
+_OUTSIDE_JOBS = {"RoadMap": "roads.roadmap", "study": "studies.running"}
 
 
 def __getattr__(name: str) -> Any:
     """Imported on first use, so that `lanefix --help` loads nothing heavy."""
     if name not in __all__:
         raise AttributeError(f"module 'lanefix' has no attribute {name!r}")
-    module = "roads.roadmap" if name == "RoadMap" else f"jobs.{name.partition('_')[0]}"
+    module = _OUTSIDE_JOBS.get(name, f"jobs.{name.partition('_')[0]}")
     return getattr(import_module(f"lanefix.{module}"), name)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lanefix.cli import demo, evaluate, locate, match, simulate
+from lanefix.cli import demo, evaluate, locate, match, simulate, study
 from lanefix.cli.printing import say
 from lanefix.core.errors import InputError, LanefixError
 
@@ -16,6 +16,7 @@ app.command()(locate.locate)
 app.command()(match.match)
 app.command()(evaluate.evaluate)
 app.command()(demo.demo)
+app.command()(study.study)
 app.add_typer(simulate.app, name="simulate")
 
 

@@ -8,7 +8,7 @@ import typer
 from lanefix.core.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same town.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 
 Date = Annotated[
     dt.datetime | None,

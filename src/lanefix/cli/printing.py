@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 
@@ -38,6 +38,13 @@ def finish(lines: Iterable[str], figures: Mapping[str, object], as_json: bool, l
         print(json.dumps({**figures, "ledger": [asdict(entry) for entry in ledger]}, indent=2))
     else:
         print(*map(_printable, lines), sep="\n")
+
+
+def aligned(rows: Sequence[Sequence[str]], text_columns: int) -> Iterator[str]:
+    """A line for each row. The first `text_columns` are set to the left, and the numbers after them to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(f"{cell:{'<' if n < text_columns else '>'}{widths[n]}}" for n, cell in enumerate(row))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

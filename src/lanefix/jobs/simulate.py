@@ -8,6 +8,7 @@ from typing import BinaryIO, Literal, get_args
 from lanefix.core.errors import InputError
 from lanefix.formats.output import check_destination, whole_file
 from lanefix.formats.writers.tables import write_csv
+from lanefix.simulation.noise import check_seed
 from lanefix.simulation.osm import osm_xml
 from lanefix.simulation.town import Town, build_town
 
@@ -20,8 +21,7 @@ def simulate_town(output: str | PathLike[str] | None = None, *, seed: int = 1, n
     Given a folder as `output`, write `logs/*.csv`, `roads.osm` and `truth.csv` there, leaving its other files alone.
     Over the "ideal" `network`, every row is known at its own time.
     """
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give a whole number that is 0 or more.")
+    check_seed(seed)
     if network not in get_args(Network):
         raise InputError(f"There is no network {network!r}. Use {', '.join(get_args(Network))}.")
     town = build_town(seed)

@@ -13,5 +13,6 @@ FIXES = "#8792a0"
 OTHERS = "#d3d9e0"
 ROADS = "#e2e6eb"
 GRID = "#e9edf1"
+SERIES = (FIXES, BRIDGED, TRACK, "#009e73", PROBABILITY, REJECTED, "#56b4e9", INK)  # The baseline comes first.
 
 FONT = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"

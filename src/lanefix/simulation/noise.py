@@ -3,9 +3,15 @@
 import numpy as np
 
 from lanefix.core.arrays import Floats
+from lanefix.core.errors import InputError
 from lanefix.simulation.plane import Points
 
 _WAVES = 4
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. Give a whole number that is 0 or more.")
 
 
 def gauss_markov(shape: tuple[int, ...], memory_steps: float, rng: np.random.Generator) -> Floats:

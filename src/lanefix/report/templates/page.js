@@ -1,19 +1,7 @@
-// Draws the plots, and joins them to each other and to the controls.
+// Joins the plots to each other and to the controls.
 
 const SHORTEST_WINDOW_MS = 2000;
-const byId = id => document.getElementById(id);
 
-async function embed() {
-  const holders = [...document.querySelectorAll("[data-plot]")];
-  const roots = Object.fromEntries(holders.map(holder => [holder.dataset.plot, holder]));
-  const page = JSON.parse(byId("drawings").textContent);
-  await Bokeh.embed.embed_items({page}, [{docid: "page", roots, root_ids: page.roots.map(({id}) => id)}]);
-  const [drawings] = Bokeh.documents;
-  if (!drawings.is_idle) await new Promise(resolve => drawings.idle.connect(resolve));
-  return drawings;
-}
-
-const drawings = await embed();
 const [track, times, fleet] = ["track", "times", "fleet"].map(name => drawings.get_model_by_name(name));
 const map = new MapView(drawings, track, point);
 const charts = [...document.querySelectorAll(".timeline figure")].map(figure => {
@@ -94,4 +82,3 @@ document.addEventListener("click", showRow);
 document.addEventListener("keydown", event => event.key === "Enter" && showRow(event));
 
 show(0);
-document.body.dataset.ready = "";
