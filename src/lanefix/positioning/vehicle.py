@@ -123,7 +123,7 @@ class Vehicle:
             self.tabulator.add_signals(signal_table(self.name, ranges, residual_m, trip.trust))
         measured, lanes = self._measured(epochs, heard, times), []
         if self.roads is not None:
-            silence_s = epochs.take(heard).take(epochs.take(heard).arrival_order()).silence_s(times)
+            silence_s = _silence_s(epochs.take(heard), times)
             track, lanes, trace, matched = follow_roads(self.roads, trip.track, trip.reckoned, silence_s, method.causal)
             trip = replace(trip, track=track)
             self.tabulator.routes.append(MatchedTrip(self.name, number, trace, matched))
@@ -140,3 +140,7 @@ class Vehicle:
         due_s = schedule.usual_step_s(received, self.method.causal) * (1.5 if self.rate_hz else 0.99)
         until = np.append(-np.inf, np.where(heard[arrival], received + np.minimum(due_s, _FRESH_S), -np.inf))
         return times < until[np.searchsorted(received, times, side="right")]
+
+
+def _silence_s(readings: Readings, times: Floats) -> Floats:
+    return readings.take(readings.arrival_order()).silence_s(times)

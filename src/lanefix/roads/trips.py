@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lanefix.core.arrays import Floats, Integers
+from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.core.geodesy import offset_m
 from lanefix.core.series import taken
 from lanefix.core.trips import trip_starts
@@ -14,21 +14,29 @@ from lanefix.roads.matching.index import Index
 from lanefix.roads.network import Network
 from lanefix.roads.trace import OFF_MAP, Matched, Trace
 
-# A receiver that wakes needs some seconds for its first fix. Across more than this, the way taken would be a guess.
+# A receiver that wakes needs some seconds for its first fix. Across more, the way taken would be a guess.
 _RESUMES_WITHIN_M = 200.0
 
 
 def match_trips(network: Network, index: Index, trace: Trace, stated_trip: Floats) -> Iterator[tuple[Trace, Matched]]:
     """Trips that each begin where the last one ended are matched as one, and cut apart afterwards."""
     starts = later_starts(trace.time, stated_trip)
-    apart_m = np.hypot(*offset_m(trace.lat[starts - 1], trace.lon[starts - 1], trace.lat[starts], trace.lon[starts]))
-    resumes = (apart_m <= _RESUMES_WITHIN_M) & ~np.isnan(trace.time[starts])
+    resumes = _resumes(trace, starts)
     for first, end in pairwise([0, *starts[~resumes], len(trace.time)]):
         chain = taken(trace, slice(first, end))
         matched = match_trace(network, index, chain)
         pauses = starts[slice(*np.searchsorted(starts, [first + 1, end]))] - first
         for rows in map(slice, [0, *pauses], [*pauses, end - first]):
             yield taken(chain, rows), _part(chain, matched, rows) if len(pauses) else matched
+
+
+def _resumes(trace: Trace, starts: Integers) -> Flags:
+    """Whether each trip begins no farther from the last one's end than a sparse log's own fixes lie apart."""
+    if not len(starts) or np.isnan(trace.time[0]):
+        return np.zeros(len(starts), bool)
+    steps_m = np.hypot(*offset_m(trace.lat[:-1], trace.lon[:-1], trace.lat[1:], trace.lon[1:]))
+    within_trips = np.append(np.delete(steps_m, starts - 1), 0.0)
+    return np.asarray(steps_m[starts - 1] <= _RESUMES_WITHIN_M + np.quantile(within_trips, 0.9))
 
 
 def later_starts(time: Floats, stated_trip: Floats, causal: bool = False) -> Integers:

@@ -18,8 +18,9 @@ _UNCOUNTED_LANES_M = 1.5  # a guess at the number of lanes may put each of them 
 
 
 class Alignment(NamedTuple):
-    """A row for each of the track's. Off the map there are no lanes, the probability is 0, and the rest means nothing."""
+    """A row for each of the track's. One that is not `mapped` has no lanes and no probability."""
 
+    mapped: Flags
     probability: Floats  # of the road
     way_id: Integers
     ahead: Complexes  # the road's direction
@@ -38,6 +39,7 @@ class Alignment(NamedTuple):
         sections, way = cross_sections(network, edge, along_m), network.graph.way[edge // 2]
         given = sections.borders_m[:, : MOST_LANES + 1]
         return cls(
+            mapped,
             places.probability * mapped,
             network.ways.id[way],
             np.exp(1j * heading),
@@ -47,9 +49,6 @@ class Alignment(NamedTuple):
             sections.stated,
             np.hypot(network.ways.sigma_m[way], _UNCOUNTED_LANES_M * ~sections.stated),
         )
-
-    def take(self, rows: slice | Flags | Integers) -> "Alignment":
-        return Alignment._make(column[rows] for column in self)
 
     @property
     def left(self) -> Complexes:
@@ -69,3 +68,8 @@ class Alignment(NamedTuple):
         """[row, lane]: how much of a Gaussian across the road falls in each lane."""
         below = ndtr((self.borders_m - left_m[:, None]) / sigma_m[:, None])
         return np.nan_to_num(np.abs(np.diff(below, axis=1)))
+
+    def even_shares(self) -> Floats:
+        """[row, lane]: the same where nothing is known of the place across the road."""
+        lanes = self.lanes[:, None]
+        return np.asarray((np.arange(self.borders_m.shape[1] - 1) < lanes) / np.maximum(lanes, 1))

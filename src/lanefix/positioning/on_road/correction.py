@@ -6,21 +6,20 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lanefix.core.arrays import Complexes, Flags, Floats, Integers
+from lanefix.core.arrays import Flags, Floats
 from lanefix.core.geodesy import wrap_degrees
-from lanefix.core.series import latest
-from lanefix.positioning.method import Method
+from lanefix.core.series import joined, latest, taken
 from lanefix.positioning.on_road.alignment import Alignment
 from lanefix.positioning.on_road.lane_keeping import Keeping, keep_lanes
 from lanefix.positioning.track import Track
+from lanefix.positioning.track_error import SILENT_S, Correction, between, key_rows
 from lanefix.roads.matching import Stream, match_trace
 from lanefix.roads.roadmap import RoadMap
 from lanefix.roads.trace import Matched, Trace
 
-_PERIOD_S = 0.5
-_SILENT_S = 1.5
-_FULL_EFFECT_M, _NO_EFFECT_M = 100.0, 300.0  # from where the road was of use
-_CLEAR_SPEED_MPS = 2.0
+PIECE_ROWS, _OVERLAP_ROWS = 50_000, 1_500  # bound the working memory
+_LOST_M = 15.0  # a coasting track's sigma, beyond which the route says more than the track does
+_LIKELY_ROAD = 0.5
 _GUESSED_LANES_RIGHT = 0.7
 _IN_NO_LANE = 0.05
 
@@ -33,65 +32,70 @@ class OnRoad(NamedTuple):
 
 
 def follow_roads(roads: RoadMap, track: Track, reckoned: Flags, silence_s: Floats, causal: bool) -> OnRoad:
-    keys = _keys(track.time, silence_s)
-    coarse = track.take(keys)
-    trace = _trace(coarse)
+    """`silence_s` is the time since a position was last measured, and odometry carried the rows that are `reckoned`."""
+    keys = key_rows(track.time, silence_s)
+    coarse, coasting = track.take(keys), (~reckoned & (silence_s > SILENT_S))[keys]
+    lost = coasting & (coarse.variance_m2 > 2 * _LOST_M**2)
+    trace = _trace(coarse, lost & (not causal))
     matched = match_trace(roads.network, roads.index, trace)
     places = Stream(roads.network, roads.index, 0.0).push(trace).places if causal else matched.places
     road = Alignment.of(roads.network, coarse, places)
-    keeping = keep_lanes(coarse, (reckoned | (silence_s > _SILENT_S))[keys], road, Method(causal))
-    return OnRoad(_corrected(track, keys, keeping, causal), _lane_columns(track, keys, road, keeping, causal), trace, matched)
+    carried = lost & (road.probability > _LIKELY_ROAD)
+    unread = road._replace(probability=road.probability * ~carried)
+    keeping = _in_pieces(coarse, reckoned[keys] | coasting, unread, causal)
+    corrected = Correction(*keeping[:3]).applied(track, coarse.time, keeping.effect, causal)
+    if carried.any():
+        corrected = _carried(corrected, coarse, road, carried, causal)
+        keeping.in_lane[carried] = road.even_shares()[carried]
+    return OnRoad(corrected, _lane_columns(track.time, coarse.time, road, keeping.in_lane, causal), trace, matched)
 
 
-def _keys(time: Floats, silence_s: Floats) -> Integers:
-    """The rows to work on: at most two a second, and where there are readings, those that come first after one."""
-    before_s = np.append(np.inf, silence_s[:-1])
-    fresh = silence_s < before_s + np.diff(time, prepend=time[0]) - 1e-4
-    rows = np.flatnonzero(fresh | (silence_s > _SILENT_S))
-    return rows[(np.diff(time[rows] // _PERIOD_S, prepend=-np.inf) > 0) | (fresh & (before_s > _SILENT_S))[rows]]
-
-
-def _trace(track: Track) -> Trace:
+def _trace(track: Track, bridged: Flags) -> Trace:
+    """A curve that bridges an outage cuts the road's bends, so its speeds are not the vehicle's."""
+    speed = np.where(bridged, np.nan, np.abs(track.speed))
     lon, lat = wrap_degrees(np.degrees(track.lon)), np.degrees(track.lat)
-    return Trace(track.time, lon, lat, track.covariance, np.abs(track.speed), track.course, track.sigma_heading)
+    return Trace(track.time, lon, lat, track.covariance, speed, track.course, track.sigma_heading)
 
 
-def _between(values, track, keys, causal):
-    if len(keys) == len(track.time):
-        return values
-    before = latest(keys, np.arange(len(track.time)))
-    if causal:
-        return values[before]
-    after = np.minimum(before + 1, len(keys) - 1)
-    since, span = track.time - track.time[keys[before]], track.time[keys[after]] - track.time[keys[before]]
-    share = (since / np.maximum(span, 1e-9)).reshape(-1, *[1] * (values.ndim - 1))
-    return values[before] + share * (values[after] - values[before])
+def _in_pieces(track: Track, smooth_path: Flags, road: Alignment, causal: bool) -> Keeping:
+    parts = []
+    for first in range(0, len(track.time), PIECE_ROWS):
+        rows = slice(max(first - _OVERLAP_ROWS, 0), first + PIECE_ROWS + _OVERLAP_ROWS * (not causal))
+        keeping = keep_lanes(track.take(rows), smooth_path[rows], taken(road, rows), causal)
+        parts.append(taken(keeping, slice(first - rows.start, first - rows.start + PIECE_ROWS)))
+    return joined(parts)
 
 
-def _corrected(track: Track, keys: Integers, keeping: Keeping, causal: bool) -> Track:
-    effect = np.interp(keeping.unread_m, (_FULL_EFFECT_M, _NO_EFFECT_M), (1.0, 0.0))
-    effect, shift, rate, covariance, since = (
-        _between(values, track, keys, causal)
-        for values in (effect, keeping.shift, keeping.rate, keeping.covariance, track.time[keys])
+def _carried(track: Track, coarse: Track, road: Alignment, carried: Flags, causal: bool) -> Track:
+    """Where a receiver alone has long been silent, the vehicle is put where the matcher has it: on the route."""
+    kerb, far = road.sides_m
+    along = coarse.variance_m2 / 2
+    across = (far - kerb) ** 2 / 12 + road.sigma_m**2 + (1 - road.probability) * along
+    east, north = road.ahead.imag, road.ahead.real
+    covariance = [along * east**2 + across * north**2, along * north**2 + across * east**2]
+    on_route = replace(
+        coarse.shifted(road.left * (kerb + far) / 2 - road.offset),
+        covariance=np.column_stack([*covariance, (along - across) * east * north]),
+        speed=np.abs(coarse.speed),
+        heading=np.angle(road.ahead),
     )
-    moved = track.shifted(effect * (shift + rate * (track.time - since)))
-    clear = np.abs(track.speed) > _CLEAR_SPEED_MPS
-    change = 1.0 + clear * effect * rate / np.where(clear, track.velocity, 1.0)
-    covariance = track.covariance + effect[:, None] * (covariance - track.covariance)
-    return replace(moved, covariance=covariance, speed=track.speed * np.abs(change), heading=track.heading + np.angle(change))
+    rows, result = carried[latest(coarse.time, track.time)], track.take(np.arange(len(track.time)))
+    if not causal:
+        following = np.minimum(np.arange(len(carried)) + 1, len(carried) - 1)
+        steps = np.abs(on_route.take(following).offset_from(on_route)) / (coarse.time[following] - coarse.time + 1e-9)
+        on_route = replace(on_route, speed=np.where(carried[following] & (steps > 0), steps, on_route.speed))
+    result.put(rows, on_route.at(track.time[rows]))
+    return result
 
 
-def _lane_columns(track: Track, keys: Integers, road: Alignment, keeping: Keeping, causal: bool) -> list[pl.Series]:
-    row = latest(keys, np.arange(len(track.time)))
-    astray = 1.0 - keeping.in_lane.sum(axis=1, keepdims=True)
-    chances = keeping.in_lane + astray * road.shares(keeping.left_m, keeping.sigma_left_m)
-    chances = _between(chances, track, keys, causal)
-    road = road.take(row)
-    probability = chances.max(axis=1) * road.probability * np.where(road.stated, 1.0, _GUESSED_LANES_RIGHT)
-    known = (road.lanes > 0) & (chances.sum(axis=1) > _IN_NO_LANE)
+def _lane_columns(times: Floats, key_times: Floats, road: Alignment, in_lane: Floats, causal: bool) -> list[pl.Series]:
+    key = latest(key_times, times)
+    chances = between(in_lane, key_times, times, causal) * (np.arange(in_lane.shape[1]) < road.lanes[key, None])
+    belief = road.probability * np.where(road.stated, 1.0, _GUESSED_LANES_RIGHT)
+    in_some = chances.sum(axis=1) > _IN_NO_LANE
     columns = (
-        ("way_id", road.way_id, road.probability > 0),
-        ("lane", (chances.argmax(axis=1) + 1).astype(np.int8), known),
-        ("lane_probability", probability, known),
+        ("way_id", road.way_id[key], road.mapped[key]),
+        ("lane", (chances.argmax(axis=1) + 1).astype(np.int8), in_some),
+        ("lane_probability", np.minimum(chances.max(axis=1) * belief[key], 1.0), in_some),
     )
     return [pl.Series(name, values).scatter(np.flatnonzero(~given), None) for name, values, given in columns]

@@ -7,8 +7,9 @@ import numpy as np
 from lanefix.core.arrays import Codes, Flags, Floats
 from lanefix.core.geodesy import offset_m
 from lanefix.core.ledger import Ledger
+from lanefix.core.series import spans
 from lanefix.roads.building.left_hand import keeps_left_at
-from lanefix.roads.building.ragged import owners, spans
+from lanefix.roads.building.ragged import owners
 from lanefix.roads.network import Geometry
 
 Side: TypeAlias = Literal["left", "right"]
@@ -37,7 +38,7 @@ def circling_rad(geometry: Geometry, sense: Codes) -> Floats:
     """How far traffic turns clockwise along each link. `sense` is 1 with its vertices, -1 against, or 0 to skip it."""
     links = np.flatnonzero(sense)
     first = geometry.first.astype(np.int64)
-    bend = spans(first[links] + 1, first[links + 1] - 1)
+    _, bend = spans(first[links] + 1, first[links + 1] - 1)
     lon, lat = geometry.lon, geometry.lat
     before, after = (np.arctan2(*offset_m(lat[at], lon[at], lat[at + 1], lon[at + 1])) for at in (bend - 1, bend))
     turn_rad = (after - before + np.pi) % (2 * np.pi) - np.pi

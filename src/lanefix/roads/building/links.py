@@ -7,8 +7,9 @@ import numpy as np
 from lanefix.core.arrays import Flags, Floats, Indices, Integers
 from lanefix.core.geodesy import offset_m
 from lanefix.core.ledger import Ledger
+from lanefix.core.series import spans
 from lanefix.formats.maps.content import Lines
-from lanefix.roads.building.ragged import firsts, owners, spans
+from lanefix.roads.building.ragged import firsts, owners
 from lanefix.roads.network import Geometry
 
 _SAME_PLACE_M = 0.001
@@ -48,7 +49,7 @@ def links_of(lines: Lines, wanted: Flags, source: str, ledger: Ledger) -> Links:
 
     start, end = _cuts(vertices.run, vertices.node)
     node_ids, head = np.unique(vertices.node[np.column_stack([end, start]).ravel()], return_inverse=True)
-    rows = spans(start, end + 1)
+    _, rows = spans(start, end + 1)
     geometry = geometry_of(firsts(end + 1 - start), vertices.lon[rows], vertices.lat[rows])
     return Links(geometry, vertices.line[start], head.astype(np.int32), node_ids, merged)
 

@@ -15,9 +15,3 @@ def firsts(lengths: ArrayLike) -> Indices:
 def owners(first: NDArray[np.integer[Any]]) -> Integers:
     """The list that each item is in."""
     return np.repeat(np.arange(len(first) - 1), np.diff(first))
-
-
-def spans(start: Integers, stop: Integers) -> Integers:
-    """Each range from `start` up to `stop`, one after another."""
-    first = firsts(stop - start)
-    return np.arange(first[-1]) + np.repeat(start - first[:-1], stop - start)
