@@ -10,13 +10,13 @@ from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.core.errors import InputError
 from lanefix.core.series import taken
 from lanefix.ranging import search
-from lanefix.ranging.descent import Links
+from lanefix.ranging.descent import WIDTH, Links
 from lanefix.ranging.measurements import LOG_RANGE, RANGE, RANGE_DIFFERENCE
 
 DISTANCE_KINDS = (RANGE, RANGE_DIFFERENCE, LOG_RANGE)
 AS_GOOD = 9.0  # a rival whose sum of squares is within this of the best fits about as well
 _VAGUEST_M = 3000.0
-_ELLIPSE = 9.0  # squared standard deviations
+_ELLIPSE = 9.21  # squared standard deviations
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Fix:
     """position: metres east and north, [2], of an observer at up = 0.
     covariance: [2, 2], about that position only: it does not cover the rival.
     residuals: each reading less its prediction, in standard deviations. NaN for those that were not used.
+        The error that time differences share is taken out of theirs.
     rival: another place, outside the ellipse, that fits about as well; or None.
     """
 
@@ -44,6 +45,7 @@ class Fixes(NamedTuple):
     covariance: Floats
     residuals: Floats
     rival: Floats
+    bound_m: Floats  # the Cramer-Rao bound on RMS error there, which trusts every reading
 
     @property
     def solved(self) -> Flags:
@@ -73,7 +75,7 @@ def multilaterate(
     return Fix(fixes.position[0], fixes.covariance[0], residuals, fixes.rival[0] if fixes.ambiguous[0] else None)
 
 
-def multilaterate_epochs(links: Links, edges: Integers, starts: Floats | None = None) -> Fixes:
+def multilaterate_epochs(links: Links, edges: Integers, starts: Floats | None = None, robust: bool = True) -> Fixes:
     """Epoch i is solved alone from the rows between edges[i] and edges[i + 1], which must all be usable.
 
     Given `starts`, [epochs, 2], each epoch only descends from its own, which is quicker and sees no rivals.
@@ -81,18 +83,35 @@ def multilaterate_epochs(links: Links, edges: Integers, starts: Floats | None = 
     epochs = len(edges) - 1
     found, residuals = np.empty((epochs, search.RESULT_COLUMNS)), np.empty(len(links.kind))
     starts = np.full((epochs, 2), np.nan) if starts is None else np.array(starts, order="C")
-    writable = Links._make(np.require(column, None, ["C", "W"]) for column in links)  # or it would compile again
-    search.search(writable, np.array(edges), starts, np.empty((search.MOST_SEEDS, 3)), found, residuals)
+    seeds = np.empty((search.MOST_SEEDS, 3))
+    search.search(_writable(links), np.array(edges), starts, WIDTH if robust else np.inf, seeds, found, residuals)
     unsolved = ~(found[:, search.VARIANCE_EAST] + found[:, search.VARIANCE_NORTH] < _VAGUEST_M**2)
     found[unsolved], residuals[np.repeat(unsolved, np.diff(edges))] = np.nan, np.nan
     position, rival = found[:, [search.EAST, search.NORTH]], found[:, [search.RIVAL_EAST, search.RIVAL_NORTH]]
     entries = [search.VARIANCE_EAST, search.COVARIANCE, search.COVARIANCE, search.VARIANCE_NORTH]
     covariance = found[:, entries].reshape(-1, 2, 2)
     close = np.flatnonzero(found[:, search.RIVAL_MARGIN] < AS_GOOD)
-    gap = (rival - position)[close]
-    outside = np.einsum("ei,eij,ej->e", gap, np.linalg.inv(covariance[close]), gap) > _ELLIPSE
+    outside = are_apart((rival - position)[close], covariance[close])
     rival[~np.isin(np.arange(epochs), close[outside])] = np.nan
-    return Fixes(position, covariance, residuals, rival)
+    return Fixes(position, covariance, residuals, rival, found[:, search.BOUND])
+
+
+def are_apart(gaps: Floats, covariances: Floats) -> Flags:
+    """Whether each gap, [n, 2], reaches outside its 99% ellipse."""
+    outside: Flags = np.einsum("ni,nij,nj->n", gaps, np.linalg.pinv(covariances, hermitian=True), gaps) > _ELLIPSE
+    return outside
+
+
+def residuals_at(links: Links, places: Floats) -> Floats:
+    """(value - predicted) / sigma, with the observer of each reading at its row of `places`, [n, 2]."""
+    residuals = np.empty(len(places))
+    search.misfits(_writable(links), np.array(places, order="C"), residuals)
+    return residuals
+
+
+def _writable(links: Links) -> Links:
+    """Any other kind of array would be compiled for anew."""
+    return Links._make(np.require(column, None, ["C", "W"]) for column in links)
 
 
 def _checked(

@@ -8,8 +8,8 @@ from lanefix.ranging.descent import Epoch, Links, Place, cost, descend, misfit, 
 from lanefix.ranging.measurements import LOG_RANGE, RANGE_DIFFERENCE
 
 # The columns of a result.
-EAST, NORTH, VARIANCE_EAST, VARIANCE_NORTH, COVARIANCE, RIVAL_EAST, RIVAL_NORTH, RIVAL_MARGIN = range(8)
-RESULT_COLUMNS = 8
+EAST, NORTH, VARIANCE_EAST, VARIANCE_NORTH, COVARIANCE, RIVAL_EAST, RIVAL_NORTH, RIVAL_MARGIN, BOUND = range(9)
+RESULT_COLUMNS = 9
 
 _PAIRED = 10  # the readings whose circles are crossed with each other
 _DESCENTS = 8
@@ -76,21 +76,23 @@ def _are_apart(one: Place, two: Place, covariance: tuple[float, float, float]) -
 
 
 @jitable
-def _epoch(links: Links, first: int, end: int) -> Epoch:
+def _epoch(links: Links, first: int, end: int, width: float) -> Epoch:
     for row in range(first, end):
         if links.kind[row] == RANGE_DIFFERENCE:
-            return Epoch(first, end, row)
-    return Epoch(first, end, -1)
+            return Epoch(first, end, row, width)
+    return Epoch(first, end, -1, width)
 
 
 @compiled
-def search(links: Links, edges: Integers, starts: Floats, seeds: Floats, results: Floats, residuals: Floats) -> None:
+def search(
+    links: Links, edges: Integers, starts: Floats, width: float, seeds: Floats, results: Floats, residuals: Floats
+) -> None:
     """Epoch i has the rows from edges[i] to edges[i + 1]. Where starts[i] is not NaN, only its own minimum is found.
 
     `seeds` is room for [MOST_SEEDS, 3] numbers: east, north and cost.
     """
     for number in range(len(edges) - 1):
-        epoch = _epoch(links, edges[number], edges[number + 1])
+        epoch = _epoch(links, edges[number], edges[number + 1], width)
         count, seeds[0, 0], seeds[0, 1] = 1, starts[number, 0], starts[number, 1]
         if math.isnan(starts[number, 0]):
             count = _sow_crossings(links, epoch, seeds)
@@ -114,5 +116,15 @@ def search(links: Links, edges: Integers, starts: Floats, seeds: Floats, results
         results[number, VARIANCE_EAST], results[number, VARIANCE_NORTH], results[number, COVARIANCE] = covariance
         results[number, RIVAL_EAST], results[number, RIVAL_NORTH] = rival[0], rival[1]
         results[number, RIVAL_MARGIN] = next_lowest - lowest
+        ideal = newton_step(links, Epoch(epoch.first, epoch.end, epoch.leader, math.inf), best)[1]
+        results[number, BOUND] = math.sqrt(ideal[0] + ideal[1])
         for row in range(epoch.first, epoch.end):
             residuals[row] = misfit(links, epoch, row, best)[0]
+
+
+@compiled
+def misfits(links: Links, places: Floats, residuals: Floats) -> None:
+    """Each reading less what it would be at its own row of `places`, in its own standard deviations."""
+    every = Epoch(0, len(residuals), -1, math.inf)
+    for row in range(len(residuals)):
+        residuals[row] = misfit(links, every, row, (places[row, 0], places[row, 1], 0.0))[0]
