@@ -60,9 +60,9 @@ def match_headers(headers: Sequence[str], mapping: Mapping[str, str]) -> dict[st
     # Incomplete pseudoranges are better refused as such than taken for positions on a grid.
     if all(name in ranges for name in RANGE_COLUMNS) or ("pseudorange_m" in ranges and "easting" in log):
         return ranges
-    if _are_links(links, log):
-        return links
-    return anchors if _are_anchors(anchors, log) else log
+    if _are_anchors(anchors, log):
+        return links if is_log(links) and has_link_reading(links) else anchors
+    return links if _are_links(links, log) else log
 
 
 def _are_links(links: Mapping[str, list[Match]], log: Collection[str]) -> bool:
