@@ -10,6 +10,7 @@ from lanefix.jobs.simulate import simulate_town
 HEADERS = {
     "logs/gnss.csv": "vehicle,time,lat,lon,height_m,accuracy_m,speed_mps,course_deg",
     "logs/odometry.csv": "vehicle,time,speed_mps,yaw_rate_radps",
+    "logs/ranges.csv": "vehicle,time,other,range_m,sigma_range_m,rss_dbm",
     "truth.csv": "vehicle,time,lat,lon,lane,height_m,speed_mps,heading_deg",
 }
 
@@ -27,7 +28,8 @@ def written(tmp_path_factory):
 
 def test_the_files_hold_sensor_readings_and_truth_apart(written):
     files = contents(written)
-    assert files.keys() == {*HEADERS, "roads.osm"}
+    assert files.keys() == {*HEADERS, "logs/anchors.csv", "roads.osm"}
+    assert files["logs/anchors.csv"].startswith(b"anchor,lat,lon,height_m\nrsu1,")
     for name, header in HEADERS.items():
         first, second, _ = files[name].decode().split("\n", 2)
         assert first == header
@@ -35,7 +37,9 @@ def test_the_files_hold_sensor_readings_and_truth_apart(written):
 
 
 def test_the_files_lose_nothing_of_the_tables(written, town):
-    for name, table in zip(HEADERS, (town.gnss, town.odometry, town.truth), strict=True):
+    for name, table in zip(
+        [*HEADERS, "logs/anchors.csv"], (town.gnss, town.odometry, town.ranges, town.truth, town.anchors), strict=True
+    ):
         assert_frame_equal(pl.read_csv(written / name, try_parse_dates=True), table, check_exact=True)
 
 
@@ -60,6 +64,11 @@ def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot make this folder"):
         simulate_town(tmp_path / "town")
     assert contents(tmp_path) == {"town": b"kept"}
+
+
+def test_an_unknown_network_is_refused():
+    with pytest.raises(InputError, match="Use ideal"):
+        simulate_town(network="pigeon")
 
 
 def test_a_negative_seed_is_refused():

@@ -84,7 +84,7 @@ def simulate_ranges(plan: StreetPlan, motion: Motion, rng: np.random.Generator) 
             "other": names[np.where(second_asks, first, second)],
             "range_m": np.round(true_m + detour_m + bias_m[first] + bias_m[second] + noise_m, 2),
             "sigma_range_m": _NOISE_M,
-            "rss_dbm": np.round(rss_dbm),
+            "rss_dbm": np.round(rss_dbm).astype(np.int64),
             "true_range_m": true_m,
             "blocked": building | lorry,
         }
