@@ -87,3 +87,25 @@ def under_satellites(solution, in_view):
         trust=np.where(reflected, 0.01, 1.0),
     )
     return replace(solution, signals=signals)
+
+
+def linked(solution, anchors, blocked=lambda rows: np.zeros(len(rows), bool)):
+    """At every row each vehicle ranges to the next one and to each of `anchors`, a drive that stands for their places.
+
+    The rows that `blocked` flags read 5 m long, and are discounted.
+    """
+    own = solution.table.select("vehicle", "time", "lat", "lon")
+    names = own["vehicle"].unique(maintain_order=True)
+    theirs = own.rename({"vehicle": "other", "lat": "other_lat", "lon": "other_lon"})
+    following = own.with_columns(other=pl.col("vehicle").replace_strict(names, names.shift(-1)))
+    anchors = anchors.select("lat", "lon", anchor="vehicle")
+    to_anchors = own.join(anchors.select(other="anchor", other_lat="lat", other_lon="lon"), how="cross")
+    parts = (
+        following.join(theirs, on=("other", "time")).with_columns(to_anchor=False),
+        to_anchors.with_columns(to_anchor=True),
+    )
+    rows = pl.concat(parts, how="diagonal").sort("vehicle", "time", "other")
+    faulty = np.asarray(blocked(rows))
+    residual = np.random.default_rng(0).normal(0, 0.3, len(rows)) + 5 * faulty
+    readings = {"value": 50.0, "residual": residual, "sigma": 0.3, "trust": np.where(faulty, 0.01, 1.0)}
+    return replace(solution, links=rows.with_columns(kind=pl.lit("range"), **readings), anchors=anchors)

@@ -49,7 +49,7 @@ def test_carriageways_show_to_scale_from_close_by(open_report, tmp_path):
     report.page.get_by_label("95% ellipses").uncheck()
     report.drag(report.on_chart(START_S + 58), report.on_chart(START_S + 70))
     colours = [report.colour(report.on_map(*place(645, north_m))) for north_m in (-12, -5.5, 5.5, 12)]
-    assert colours == [None, palette.ROADS, palette.ROADS, None]
+    assert colours == [None, palette.PAVED, palette.PAVED, None]
     report.page.get_by_label("Roads and lanes").uncheck()
     report.page.get_by_label("Zoom in").click()
     report.settle()
@@ -61,7 +61,7 @@ def test_a_crossing_is_paved_where_its_roads_overlap(open_report, tmp_path):
     report = open_report(solution, roads=roads)
     report.page.get_by_label("95% ellipses").uncheck()
     report.drag(report.on_chart(START_S + 45), report.on_chart(START_S + 55))
-    assert report.colour(report.on_map(*place(500.7, -5.5))) == palette.ROADS
+    assert report.colour(report.on_map(*place(500.7, -5.5))) == palette.PAVED
 
 
 def test_the_lane_is_read_out_and_scored(open_report, tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from bokeh.models import FactorRange, Range1d
+from bokeh.models import FactorRange
 from numpy.typing import ArrayLike
 
 from lanefix.report import palette, wording
@@ -27,7 +27,7 @@ def line_chart(title: str, x: ArrayLike, series: Mapping[str, ArrayLike]) -> Cha
 def bar_chart(title: str, values: Mapping[str, float], unit: str = "") -> Chart:
     """A bar for each positive value, by its label, from the top down."""
     labels, lengths = list(values), list(values.values())
-    plot = blank_chart(x_range=Range1d(0, _ROOM_FOR_LABELS * max(lengths)), y_range=FactorRange(factors=labels[::-1]))
+    plot = blank_chart(x_range=(0, _ROOM_FOR_LABELS * max(lengths)), y_range=FactorRange(factors=labels[::-1]))
     plot.ygrid.visible = False
     plot.hbar(labels, 0.6, lengths, color=palette.TRACK)
     spelled = [wording.number(length, ",.2f") for length in lengths]

@@ -34,16 +34,19 @@ def headlines(scene: Scene) -> Iterator[Headline]:
     yield Headline("Distance", wording.kilometres(figures["distance_m"]), f"{in_trips}, {wording.duration(driven_s)}")
     stood = f"{wording.duration(stopped_s)} in all" if figures["stops"] else f"of {SHORTEST_STOP_S:g} s or more"
     yield Headline("Stops", f"{figures['stops']:,}", stood)
-    if scene.fixes_are == "fixes":
+    if scene.fixes_are == "fixes" and figures["fixes"]:
         rejected = figures["fixes"] - figures["fixes_used"]
         yield Headline("Fixes used", f"{figures['fixes_used']:,}", f"{rejected:,} rejected")
     if figures["ranges"]:
         distrusted = figures["ranges"] - figures["ranges_used"]
         yield Headline("Ranges used", f"{figures['ranges_used']:,}", f"{distrusted:,} distrusted")
+    if scene.links is not None:
+        discounted = int(scene.links["discounted"].sum())
+        yield Headline("Link readings used", f"{len(scene.links) - discounted:,}", f"{discounted:,} discounted")
     if "pdop" in scene.solution.table.columns:
         satellites, pdop = scene.solution.table.select(pl.median("satellites", "pdop")).row(0)
         yield Headline("Median satellites", f"{satellites:g}", f"with a PDOP of {wording.number(pdop, '.1f')}")
-    yield Headline("Median uncertainty", wording.metres(figures["median_sigma_m"]), "one sigma on each axis")
+    yield Headline("Median uncertainty", wording.metres(figures["median_sigma_m"]), "one sigma per axis")
     located, receivers = scene.findings.located, scene.findings.receivers
     if located is not None:
         before = f"{scene.fixes_are} alone: {wording.metres(receivers.rmse_m)}" if receivers else "against the truth"
@@ -52,4 +55,4 @@ def headlines(scene: Scene) -> Iterator[Headline]:
         yield Headline("Truth in 95% ellipse", inside, f"of {located.points:,} points")
         if lanes := located.lanes:
             stated = wording.number(lanes.stated_percent, ".1f", "%")
-            yield Headline("Right lane", f"{lanes.right_percent:.1f}%", f"mean probability {stated}")
+            yield Headline("Right lane", f"{lanes.right_percent:.1f}%", f"{stated} expected")

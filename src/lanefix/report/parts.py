@@ -14,7 +14,7 @@ class Key:
 
     label: str
     colour: str
-    shape: Literal["line", "band", "dashes", "dot", "ring", "cross", "square", "ellipse"]
+    shape: Literal["line", "band", "dashes", "dot", "ring", "cross", "square", "triangle", "ellipse"]
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from bokeh.plotting import figure
 from lanefix.report import palette
 
 ELLIPSE = ("x", "y", "width", "height", "angle")
+FROM_AFAR, CLOSE_BY = "from afar", "close by"  # Tags by which the page's script shows a renderer at one scale only.
 _AXIS_WIDTH_PX = 48  # The same for all charts, so that their times line up.
 
 

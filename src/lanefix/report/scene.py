@@ -10,6 +10,7 @@ from bokeh.models import ColumnDataSource, Range1d
 from numpy.typing import NDArray
 
 from lanefix.core.arrays import Flags, Integers
+from lanefix.estimation.robust import REJECTED
 from lanefix.positioning.scoring import CHI_SQUARED_95
 from lanefix.report import mercator, thinning
 from lanefix.report.findings import Findings
@@ -86,6 +87,17 @@ class Scene:
         return ("lane", "lane_probability") if "lane" in table and table["lane"].count() else ()
 
     @cached_property
+    def links(self) -> pl.DataFrame | None:
+        """The solution's, if it has any, with whether each was `discounted`."""
+        links = self.solution.links
+        if links is None or links.is_empty():
+            return None
+        discounted = (pl.col("trust") < REJECTED).fill_null(False)
+        return links.with_columns(
+            pl.col(pl.Float64).fill_nan(None), pl.col("kind").cast(pl.String), discounted=discounted
+        )
+
+    @cached_property
     def streets(self) -> pl.DataFrame | None:
         return None if self.solution.route is None else streets(self.solution.route)
 
@@ -143,6 +155,8 @@ def _landmarks(table: pl.DataFrame, peaks: Sequence[str], budget: int) -> Flags:
 def _for_browser(column: pl.Series) -> NDArray[Any] | list[Any]:
     if column.dtype == pl.List:
         return [line.to_numpy() for line in column]
+    if column.dtype == pl.Boolean:
+        return column.cast(pl.UInt8).to_numpy()
     if column.dtype.is_temporal():
         return (column.dt.epoch("us") / 1000).to_numpy()
     if column.dtype.is_float() and column.name not in _NEED_DOUBLES:

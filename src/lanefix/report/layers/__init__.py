@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from bokeh.plotting import figure
 
-from lanefix.report.layers import fixes, fleet, roads, route, trajectory, truth
+from lanefix.report.layers import fixes, fleet, links, roads, route, trajectory, truth
 from lanefix.report.parts import Layer
 from lanefix.report.scene import Scene
 
@@ -19,4 +19,6 @@ LAYERS: tuple[Callable[[Scene, figure], Iterable[Layer]], ...] = (
     trajectory.starts,
     trajectory.stops,
     fixes.rejected,
+    links.anchors,
+    links.links,
 )

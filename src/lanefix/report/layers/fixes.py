@@ -21,7 +21,7 @@ _REJECTED_BUDGET = 5_000
 
 
 def used(scene: Scene, plot: figure) -> Iterator[Layer]:
-    if scene.findings.mode == "snapshot":
+    if scene.findings.mode == "snapshot" or scene.solution.fixes.is_empty():
         return
     fixes = scene.thin(_placed(scene, pl.col("verdict") == "used"), scene.fixes_are, ["apart_m"])
     dots = plot.scatter("x", "y", source=scene.source(fixes, "x", "y"), size=3, color=palette.FIXES, line_color=None)

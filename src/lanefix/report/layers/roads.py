@@ -9,11 +9,11 @@ from bokeh.plotting import figure
 from lanefix.core.arrays import Complexes, Floats
 from lanefix.report import palette
 from lanefix.report.parts import Key, Layer
+from lanefix.report.plots import CLOSE_BY, FROM_AFAR
 from lanefix.report.road_shapes import carriageways, centre_lines, links_by_nearness, within_budget
 from lanefix.report.scene import Scene
 
 _LINES_BUDGET, _LANES_BUDGET = 30_000, 6_000  # in vertices of the map
-_FROM_AFAR, _CLOSE_BY = "from afar", "close by"  # The page's script looks for these tags.
 
 
 def roads(scene: Scene, plot: figure) -> Iterator[Layer]:
@@ -38,13 +38,13 @@ def roads(scene: Scene, plot: figure) -> Iterator[Layer]:
         {axis: [values] for axis, values in zip("xy", _xy(surfaces), strict=True)}, name="paved"
     )
     close_by: list[Renderer] = [
-        plot.patches("x", "y", source=outlines, color=palette.ROADS, line_width=0.5, level="underlay"),
+        plot.patches("x", "y", source=outlines, color=palette.PAVED, line_width=0.5, level="underlay"),
         plot.line(*_xy(dividers), color="white", line_width=1.5, line_dash=[8, 8]),
         plot.line(*_xy(edges), color="white", line_width=1.5),
     ]
-    from_afar.tags = [_FROM_AFAR]
+    from_afar.tags = [FROM_AFAR]
     for renderer in close_by:
-        renderer.tags = [_CLOSE_BY]
+        renderer.tags = [CLOSE_BY]
     yield Layer(Key("Roads and lanes", palette.ROADS, "band"), [always, from_afar, *close_by])
 
 

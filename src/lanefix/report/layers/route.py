@@ -8,7 +8,7 @@ from bokeh.plotting import figure
 
 from lanefix.report import palette
 from lanefix.report.parts import Key, Layer
-from lanefix.report.plots import add_tooltip
+from lanefix.report.plots import CLOSE_BY, FROM_AFAR, add_tooltip
 from lanefix.report.scene import Scene
 from lanefix.report.streets import OFF_THE_MAP, SURE, UNSURE
 
@@ -35,8 +35,13 @@ def route(scene: Scene, plot: figure) -> Iterator[Layer]:
             source = scene.source(own, "x", "y", "street", "probability", "start")
             lines = plot.multi_line("x", "y", source=source, color=key.colour, line_join="round", **_STYLES[key.label])
             lines.update(name=key.label, level="underlay")  # below the lane markings
-            add_tooltip(plot, [lines], _TOOLTIP)
-            yield Layer(key, [lines])
+            renderers = [lines]
+            if key.label == SURE:  # Among lanes, a band along the road's middle would pass for the lane driven.
+                thin = plot.multi_line("x", "y", source=source, color=key.colour, line_width=2, level="underlay")
+                lines.tags, thin.tags = [FROM_AFAR], [CLOSE_BY]
+                renderers.append(thin)
+            add_tooltip(plot, renderers, _TOOLTIP)
+            yield Layer(key, renderers)
 
 
 def _drawn(scene: Scene, streets: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lanefix.report.parts import Section
 from lanefix.report.scene import Scene
-from lanefix.report.sections import accuracy, ledger, mileage, route, satellites, sensors
+from lanefix.report.sections import accuracy, ledger, links, mileage, route, satellites, sensors
 
 SECTIONS: tuple[Callable[[Scene], Section | None], ...] = (
     accuracy.accuracy,
@@ -13,6 +13,7 @@ SECTIONS: tuple[Callable[[Scene], Section | None], ...] = (
     mileage.trips_and_stops,
     route.route,
     satellites.satellites,
+    links.links,
     sensors.sensors,
     ledger.ledger,
 )

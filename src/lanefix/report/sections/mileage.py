@@ -26,8 +26,8 @@ def vehicles(scene: Scene) -> Section | None:
         "Trips": lambda row: f"{row['trips']:,}",
         **_DRIVING,
         "Stopped for": lambda row: wording.duration(row["stopped_s"]),
-        f"{scene.fixes_are.capitalize()} used": lambda row: f"{row['used']:,}",
-        "Rejected": lambda row: f"{row['rejected']:,}",
+        f"{scene.fixes_are.capitalize()} used": lambda row: f"{row['used'] or 0:,}",
+        "Rejected": lambda row: f"{row['rejected'] or 0:,}",
     }
     if scene.findings.located is not None:
         details.append(scene.findings.located.errors.group_by("vehicle").agg(pl.col("error_m").pow(2).mean().sqrt()))

@@ -3,7 +3,7 @@
 const SHORTEST_WINDOW_MS = 2000;
 
 const [track, times, fleet] = ["track", "times", "fleet"].map(name => drawings.get_model_by_name(name));
-const map = new MapView(drawings, track, point);
+const map = new MapView(drawings, track, point), links = new LinkView(drawings, times);
 const charts = [...document.querySelectorAll(".timeline figure")].map(figure => {
   const plot = drawings.get_model_by_id(figure.querySelector("[data-plot]").dataset.plot);
   plot.on_event("doubletap", () => showTimes());
@@ -14,13 +14,16 @@ const selector = byId("vehicle"), hint = byId("readout").textContent;
 const everyVehicle = new Map(
   [...drawings.all_models].filter(({tags}) => tags.includes("of one vehicle")).map(source => [source, source.data]),
 );
+let pointedAt = null;
 
 /** Shows one moment everywhere, or none if `time` is null. */
 function point(time) {
+  pointedAt = time;
   const {data} = track, row = time === null ? -1 : rowAt(data, time);
   map.point(row);
   for (const chart of charts) chart.point(data.time[row] ?? null);
-  byId("readout").textContent = row < 0 ? hint : describe(data, row);
+  const linked = links.point(data.time[row] ?? null);
+  byId("readout").textContent = row < 0 ? hint : [describe(data, row), linked].filter(Boolean).join(" · ");
 }
 
 function describe({time, x, y, status, major_m, minor_m, lane, lane_probability}, row) {
@@ -50,6 +53,7 @@ function followTimes() {
   for (const chart of charts) chart.rescale();
   map.fitTimes(times.start, times.end);
   map.spaceEllipses();
+  links.point(pointedAt);
 }
 
 function showRow({target}) {
