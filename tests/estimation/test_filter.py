@@ -1,4 +1,5 @@
 import datetime as dt
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -79,13 +80,16 @@ def test_agrees_with_stone_soups_cubature_filter():
         np.testing.assert_allclose(covariance, np.asarray(state.covar, float), rtol=0, atol=1e-8)
 
 
-def test_multiple_models_agree_with_filterpy():
+@pytest.mark.parametrize("noise", [(), (0.5, 3.0)], ids=["regimes of motion", "and of noise"])
+def test_multiple_models_agree_with_filterpy(noise):
+    model = replace(CALM_OR_WILD, sensors=(replace(CALM_OR_WILD.sensors[0], noise=noise),))
     rng, times = np.random.default_rng(1), np.arange(1.0, 61)
     values = np.cumsum(np.cumsum(rng.normal(0, 2, 60) * (times // 15 % 2))) + rng.normal(0, 1, 60)
-    ours = Filter(CALM_OR_WILD, 0.0, [0, 0], np.eye(2)).advance(with_reports(times, values, 1.0)).estimates
+    ours = Filter(model, 0.0, [0, 0], np.eye(2)).advance(with_reports(times, values, 1.0)).estimates
 
     bank = [KalmanFilter(2, 1) for _ in DENSITIES]
-    for one, density in zip(bank, DENSITIES, strict=True):
+    for one, density, scale in zip(bank, DENSITIES, noise or (1, 1), strict=True):
+        one.R *= scale**2
         one.F, one.H, one.Q = np.array([[1.0, 1], [0, 1]]), np.array([[1.0, 0]]), np.diag([0, density])
     theirs = IMMEstimator(bank, [0.5, 0.5], np.array([[1 - SWITCH, SWITCH], [SWITCH, 1 - SWITCH]]))
     for value, mean, covariance, modes in zip(values, *ours, strict=True):

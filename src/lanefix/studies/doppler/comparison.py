@@ -7,6 +7,7 @@ import polars as pl
 
 from lanefix.core.arrays import Floats
 from lanefix.report.charts import line_chart
+from lanefix.report.parts import Chart
 from lanefix.studies.doppler.filters import Tracks, exact_shifts, noisy_shifts, track
 from lanefix.studies.doppler.scenario import (
     CALM_MPS,
@@ -41,10 +42,7 @@ def run(seed: int, runs: int = RUNS) -> Study:
     }
     published = {"gps_error": WHITE, "estimator": PUBLISHED, "gain_over_gps_percent": _PUBLISHED_GAIN_PERCENT}
     table = pl.DataFrame([*_rows(WHITE, scores[WHITE]), published, *_rows(CORRELATED, scores[CORRELATED])])
-    charts = [
-        line_chart(f"RMSE (m) over time (s), {errors} GPS error", TIMES_S, {name: own[name].rmse_m for name in own})
-        for errors, own in scores.items()
-    ]
+    charts = [_chart(errors, own) for errors, own in scores.items()]
     return Study(f"Doppler from oncoming vehicles, over {runs:,} runs", table, _findings(table), charts)
 
 
@@ -79,6 +77,12 @@ def _rows(errors: str, scores: dict[str, _Score]) -> list[dict[str, object]]:
         }
         for name, score in scores.items()
     ]
+
+
+def _chart(errors: str, scores: dict[str, _Score]) -> Chart:
+    """The bias state comes last, so that the other filters have the same colours in both charts."""
+    series = {name: scores[name].rmse_m for name in sorted(scores, key=BIAS.__eq__)}
+    return line_chart(f"RMSE (m) over time (s), {errors} GPS error", TIMES_S, series)
 
 
 def _findings(table: pl.DataFrame) -> list[str]:

@@ -57,7 +57,7 @@ def simulate(runs: int, persistent_m: float, rng: np.random.Generator) -> Runs:
 
 def _own_motion(runs: int, rng: np.random.Generator) -> State:
     along, across = (rng.normal(0, size, (runs, STEPS)) for size in ACCELERATION_MPS2)
-    gained = STEP_S * (along + 1j * across)
+    gained = STEP_S * np.asarray(along + 1j * across)
     velocity = rng.uniform(*_SPEEDS_MPS, (runs, 1)) + np.cumsum(gained, axis=1)
     return State(STEP_S * np.cumsum(velocity - gained / 2, axis=1), velocity)
 
