@@ -5,15 +5,21 @@ import contextlib
 import polars as pl
 import polars.selectors as cs
 from formats.table_samples import START, Reading, drive, read_text
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lanefix.core.errors import InputError
 from lanefix.formats.tabular.aliases import COLUMNS
+from lanefix.formats.tabular.ids import ID_COLUMNS
 
 SAMPLE = b"Report\nvehicle;Date;Time (UTC);lat;lon;Speed;yaw_rate;note\n" + b"".join(
     b'007;21.05.2025;08:14:0%d;50,310%d;9,42;40 km/h;0,1;"a;b"\n' % (n, n) for n in range(6)
 )
+TABLES = [
+    drive(4),
+    drive(4).select("time", other=pl.lit("mast"), range_m=5.0),
+    drive(4).select("lat", "lon", anchor=pl.int_range(4)),
+]
 HEADERS = st.sampled_from([aliases.split()[0] for _, aliases in COLUMNS.values()])
 CELLS = st.one_of(
     st.sampled_from(["", "-", "0", "50.3", "9,4", "1e999", "nan", "12 mph", "08:14:05", "2025-05-21", str(START)]),
@@ -24,10 +30,10 @@ CELLS = st.one_of(
 
 
 def assert_well_formed(reading):
-    for table in reading.tables.values():
-        keys = table.select("vehicle", "time")
-        assert keys.equals(keys.drop_nulls().unique().sort("vehicle", "time"))
-        assert set(table.drop("vehicle").dtypes) == {pl.Float64}
+    for kind, table in reading.tables.items():
+        keys = table.select("anchor") if kind == "anchors" else table.select("vehicle", "time")
+        assert keys.equals((keys if kind == "ranges" else keys.unique()).drop_nulls().sort(keys.columns))
+        assert set(table.drop(ID_COLUMNS, strict=False).dtypes) == {pl.Float64}
         assert all(column.is_finite().all() for column in table.select(cs.float()))
     assert reading.fixes is None or (reading.fixes["lat"].abs() <= 90).all(ignore_nulls=False)
 
@@ -47,10 +53,11 @@ def test_any_bytes(tmp_path_factory, start, rest):
         assert_well_formed(read_text(tmp_path_factory.getbasetemp(), start + rest))
 
 
-@given(st.dictionaries(HEADERS, st.lists(CELLS, min_size=4, max_size=4), max_size=5))
-def test_any_cells(columns):
+@given(st.sampled_from(TABLES), st.dictionaries(HEADERS, st.lists(CELLS, min_size=4, max_size=4), max_size=5))
+@example(drive(3), {"time": ["1980-01-01 00:00:00", "2000-01-01 00:00:00", "1980-01-01 00:00:00"]})
+def test_any_cells(table, columns):
     with contextlib.suppress(InputError):
-        assert_well_formed(Reading(drive(4).to_dict() | columns))
+        assert_well_formed(Reading(table.to_dict() | columns))
 
 
 @given(

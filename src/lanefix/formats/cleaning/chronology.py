@@ -32,6 +32,7 @@ def repair_times(table: pl.DataFrame, source: Source) -> pl.DataFrame:
         times = _advance_stuck_dates(table, times, source)
         times = _undo_rollover_jump(times, tomorrow, source)
         stray = _in_stray_era(times, tomorrow) | _is_lone_misdated_row(times)
+        stray &= not stray.all()  # There is then no rest of the log to stray from.
     times = times + _whole_file_shift(times[~stray], tomorrow, source)
     if (shift := times - given).any():
         table = _shifted(table, shift)
