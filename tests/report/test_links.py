@@ -77,6 +77,13 @@ def test_links_with_an_unknown_end_are_counted_and_not_drawn(open_report, soluti
     assert "links" not in report.text(".legend").lower()
 
 
+def test_a_robots_few_metres_fill_the_map(open_report):
+    robot = solved(drive("robot", np.zeros(60), np.linspace(0, 6, 60), sigma_east_m=0.02, sigma_north_m=0.02))
+    report = open_report(robot)
+    (_, south), (_, north) = (report.on_map(robot.table, row) for row in (0, 59))
+    assert south - north > 250
+
+
 def test_a_thousand_vehicles_make_a_small_page():
     fleet = solved(*(wander(f"van {number:04}", 100, seed=number) for number in range(1000)))
     page = render_page(Findings.of(linked(fleet, MASTS)))

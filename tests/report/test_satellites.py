@@ -13,7 +13,8 @@ from lanefix.core.ledger import Ledger
 from lanefix.formats.inputs import read_positions
 from lanefix.formats.output import write_trajectory
 from lanefix.formats.reading import ReadOptions
-from lanefix.positioning.fleet import Settings, locate_fleet
+from lanefix.positioning.fleet import locate_fleet
+from lanefix.positioning.settings import Settings
 from lanefix.report import wording
 
 _BARS = """() => model("history").renderers.map(({data_source: {data}}) =>

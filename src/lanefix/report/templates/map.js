@@ -1,6 +1,8 @@
 // The map's view, tiles, scale bar, ellipses and pointer. Its x and y are Web Mercator.
 
-const NARROWEST_VIEW_M = 60, SCALE_BAR_PX = 120, ELLIPSE_SPACING_PX = 26, POINTER_REACH_PX = 16;
+// A fitted view spans at least this many of the longest ellipse radius, within limits that suit robots and cars.
+const RADII_IN_VIEW = 50, NARROWEST_ROBOT_VIEW_M = 8, NARROWEST_CAR_VIEW_M = 60;
+const SCALE_BAR_PX = 120, ELLIPSE_SPACING_PX = 26, POINTER_REACH_PX = 16;
 const CLOSE_BY_M_PER_PX = 1.2;  // From here a lane is three pixels wide.
 
 const unitsPerMetre = y => Math.cosh(y / EARTH_RADIUS_M);
@@ -56,7 +58,9 @@ class MapView {
   }
 
   fit([west, east], [south, north]) {
-    const centre = [(west + east) / 2, (south + north) / 2], least = NARROWEST_VIEW_M * unitsPerMetre(centre[1]);
+    const centre = [(west + east) / 2, (south + north) / 2];
+    const wanted_m = RADII_IN_VIEW * extent(this.track.data.major_m)[1];
+    const least = Math.min(Math.max(wanted_m, NARROWEST_ROBOT_VIEW_M), NARROWEST_CAR_VIEW_M) * unitsPerMetre(centre[1]);
     const {inner_width, inner_height} = this.plot;
     this.look(centre, 1.2 * Math.max((east - west) / inner_width, Math.max(north - south, least) / inner_height));
   }

@@ -29,7 +29,8 @@ function point(time) {
 function describe({time, x, y, status, major_m, minor_m, lane, lane_probability}, row) {
   const clock = new Date(time[row]).toISOString().replace("T", " ").slice(0, -3);
   const place = latLon(x[row], y[row]).map(degrees => degrees.toFixed(6)).join(", ");
-  const facts = [clock, place, `±${major_m[row].toFixed(1)} × ${minor_m[row].toFixed(1)} m`, status[row]];
+  const radii = [major_m, minor_m].map(radius => radius[row].toFixed(major_m[row] < 1 ? 2 : 1)).join(" × ");
+  const facts = [clock, place, `±${radii} m`, status[row]];
   if (lane?.[row] > 0) facts.push(`lane ${lane[row]} (${Math.round(100 * lane_probability[row])}%)`);
   return facts.join(" · ");
 }
