@@ -11,10 +11,22 @@ if TYPE_CHECKING:
     from lanefix.jobs.locate import locate
     from lanefix.jobs.match import match
     from lanefix.jobs.simulate import simulate_town
+    from lanefix.jobs.train import train_ranging
     from lanefix.roads.roadmap import RoadMap
     from lanefix.studies.running import study
 
-__all__ = ["InputError", "LanefixError", "RoadMap", "demo", "evaluate", "locate", "match", "simulate_town", "study"]
+__all__ = [
+    "InputError",
+    "LanefixError",
+    "RoadMap",
+    "demo",
+    "evaluate",
+    "locate",
+    "match",
+    "simulate_town",
+    "study",
+    "train_ranging",
+]
 _OUTSIDE_JOBS = {"RoadMap": "roads.roadmap", "study": "studies.running"}
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lanefix.cli import demo, evaluate, locate, match, simulate, study
+from lanefix.cli import demo, evaluate, locate, match, simulate, study, train
 from lanefix.cli.printing import say
 from lanefix.core.errors import InputError, LanefixError
 
@@ -18,6 +18,7 @@ app.command()(evaluate.evaluate)
 app.command()(demo.demo)
 app.command()(study.study)
 app.add_typer(simulate.app, name="simulate")
+app.add_typer(train.app, name="train")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,8 +1,10 @@
 """Snapshot mode: each raw epoch's own solution is a row."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
 from lanefix.core.ledger import Ledger
 from lanefix.core.trips import trip_starts
@@ -27,6 +29,11 @@ def tabulate_snapshots(vehicle: str, raw: Raw, ledger: Ledger, tabulator: Tabula
     ledger.dropped(vehicle, doubted, "ranges that look reflected or faulty, or are of those epochs")
     tabulator.add_fixes(table, np.full(len(table), USED))
     tabulator.add_signals(signal_table(vehicle, raw.ranges, raw.snapshots.residual_m, raw.snapshots.weight))
+    tabulate_positions(vehicle, table, tabulator, ("satellites", "hdop", "pdop"))
+
+
+def tabulate_positions(vehicle: str, table: pl.DataFrame, tabulator: Tabulator, qualities: Sequence[str] = ()) -> None:
+    """Each row of a table of fixes with `corr_en` goes into the trajectory as it is, with its `qualities` columns."""
     time = table["time"].to_numpy()
     for number, (first, last) in enumerate(pairwise([*np.searchsorted(time, trip_starts([time])), len(time)]), 1):
         rows = table[first:last]
@@ -37,9 +44,8 @@ def tabulate_snapshots(vehicle: str, raw: Raw, ledger: Ledger, tabulator: Tabula
         (lon, lat), heading = fixes.place.T, np.where(standing, np.nan, fixes.course)
         track = Track(fixes.time, lon, lat, covariance, fixes.speed, heading, ones, standing)
         trip = Trip(track, fixes.height, ones, ones < 0, ones, Calibration())
-        quality = rows.select("satellites", "hdop", "pdop")
         totals = {"distance_m": _distance_m(track, fixes), "fix_sigma_m": float(np.median(fixes.sigma))}
-        tabulator.add_trip(vehicle, number, trip, ones > 0, slice(None), totals, quality)
+        tabulator.add_trip(vehicle, number, trip, ones > 0, slice(None), totals, rows.select(qualities))
 
 
 def _distance_m(track: Track, fixes: Fixes) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from lanefix.core.errors import InputError
 from lanefix.estimation.robust import trust_in
 from lanefix.ranging.bound import MOST_NODES, cramer_rao_bound
 from lanefix.ranging.descent import WIDTH, losses
-from lanefix.ranging.layout import refined, residuals_of, scaled_layout
+from lanefix.ranging.layout import foldable, refined, residuals_of, scaled_layout
 from lanefix.ranging.measurements import RANGE
 from lanefix.ranging.multilateration import AS_GOOD, are_apart
 from lanefix.ranging.network import Network
@@ -24,7 +25,8 @@ from lanefix.ranging.rigidity import firm_nodes
 @dataclass(frozen=True)
 class AnchoredGraph:
     """places: [nodes, 2] in the anchors' frame, with their `covariance`, [nodes, 2, 2].
-    firm: the nodes whose place the ranges settle. The others could swing or flip, and their places are guesses.
+    firm: the nodes whose place the ranges settle. The others could swing or flip, as can one whose
+        neighbours are nearly in a line, and their places are guesses.
     mirror: the places of the reflected graph, if it fits about as well; else None.
     """
 
@@ -41,12 +43,17 @@ class AnchoredGraph:
 
 @dataclass(frozen=True)
 class RelativeGraph:
-    """Connected nodes, with `places` [nodes, 2] that are right up to a shift, a turn and a reflection."""
+    """Connected nodes, and the ranges between them."""
 
     nodes: tuple[str, ...]
-    places: Floats
     links: Network
     range_m: Floats
+
+    @cached_property
+    def places(self) -> Floats:
+        """[nodes, 2] metres, right up to a shift, a turn and a reflection."""
+        start = scaled_layout(len(self.nodes), self.links, self.range_m)
+        return refined(start, self.links, self.range_m, np.zeros(len(self.nodes), bool))
 
     @property
     def firm(self) -> Flags:
@@ -72,10 +79,10 @@ class RelativeGraph:
         trust = trust_in(residuals_of(places, self.links, self.range_m) ** 2, np.zeros(1), WIDTH)
         trusted = self.links._replace(sigma=self.links.sigma / np.sqrt(trust))
         covariance = cramer_rao_bound(places, np.where(pinned, 0.0, np.inf), trusted).covariance
-        firm = firm_nodes(len(self.nodes), self.links.pairs, np.flatnonzero(pinned).tolist())
-        firm &= np.isfinite(covariance[:, 0, 0])
-        judged = firm & ~pinned
+        rigid = firm_nodes(len(self.nodes), self.links.pairs, np.flatnonzero(pinned).tolist())
+        judged = rigid & ~pinned & np.isfinite(covariance[:, 0, 0])
         is_open = abs(costs[0] - costs[1]) < AS_GOOD and are_apart((mirror - places)[judged], covariance[judged]).any()
+        firm = pinned | judged & ~foldable(places, self.links, self.range_m)
         return AnchoredGraph(self.nodes, places, covariance, firm, mirror if is_open else None)
 
     def _images(self, pinned: Flags, known: Floats) -> list[Floats]:
@@ -106,7 +113,5 @@ def relative_graphs(
             raise InputError(f"{len(members):,} nodes are connected, and a graph takes {MOST_NODES:,}. Split the area.")
         one, two = np.searchsorted(members, ends[:, rows])
         part = Network.of(RANGE, one, two, links.sigma[rows])
-        start = scaled_layout(len(members), part, ranges[rows])
-        places = refined(start, part, ranges[rows], np.zeros(len(members), bool))
-        graphs.append(RelativeGraph(tuple(names[members].tolist()), places, part, ranges[rows]))
+        graphs.append(RelativeGraph(tuple(names[members].tolist()), part, ranges[rows]))
     return sorted(graphs, key=lambda graph: -len(graph.nodes))

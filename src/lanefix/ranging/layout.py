@@ -5,11 +5,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 from scipy.sparse.linalg import spsolve
 
-from lanefix.core.arrays import Flags, Floats
+from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.estimation.robust import trust_in
 from lanefix.ranging.descent import WIDTH, Links, losses
 from lanefix.ranging.measurements import RANGE
-from lanefix.ranging.multilateration import multilaterate_epochs
+from lanefix.ranging.multilateration import Fixes, multilaterate_epochs
 from lanefix.ranging.network import Network
 
 _WIDTHS = (16 * WIDTH, 4 * WIDTH, WIDTH)  # narrowed step by step, lest a poor start condemn good links
@@ -65,14 +65,25 @@ def _descended(places: Floats, links: Network, range_m: Floats, pinned: Flags, w
     return places
 
 
+def foldable(places: Floats, links: Network, range_m: Floats) -> Flags:
+    """The nodes that would fit about as well somewhere else, while their neighbours stayed."""
+    return _relocated(places, links, range_m)[0].ambiguous
+
+
 def _unfolded(places: Floats, links: Network, range_m: Floats, pinned: Flags) -> Floats:
-    """Each node is located afresh from its neighbours. Those that gain most move, but never two that are linked."""
+    """The nodes that gain most by being located afresh move, but never two that are linked."""
+    fixes, link, neighbour, first = _relocated(places, links, range_m)
+    savings = losses(residuals_of(places, links, range_m))[link] - losses(fixes.residuals)
+    gain = np.where(fixes.solved & ~pinned, np.add.reduceat(savings, first), 0.0)
+    moves = (gain > _WORTH_MOVING) & (gain > np.maximum.reduceat(gain[neighbour], first))
+    return np.where(moves[:, None], fixes.position, places)
+
+
+def _relocated(places: Floats, links: Network, range_m: Floats) -> tuple[Fixes, Integers, Integers, Integers]:
+    """Each node from its neighbours; the link and neighbour of each of its readings; and where its readings begin."""
     node, neighbour = np.r_[links.observer, links.other], np.r_[links.other, links.observer]
     order = np.argsort(node, kind="stable")
     node, neighbour, link = node[order], neighbour[order], order % len(range_m)
     ends, edges = np.pad(places[neighbour], ((0, 0), (0, 1))), np.searchsorted(node, np.arange(len(places) + 1))
     fixes = multilaterate_epochs(Links(np.full(len(node), RANGE), range_m[link], links.sigma[link], ends, ends), edges)
-    savings = losses(residuals_of(places, links, range_m))[link] - losses(fixes.residuals)
-    gain = np.where(fixes.solved & ~pinned, np.add.reduceat(savings, edges[:-1]), 0.0)
-    moves = (gain > _WORTH_MOVING) & (gain > np.maximum.reduceat(gain[neighbour], edges[:-1]))
-    return np.where(moves[:, None], fixes.position, places)
+    return fixes, link, neighbour, edges[:-1]

@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-Name = Literal["doppler"]
+Name = Literal["doppler", "ranging"]
 NAMES: tuple[str, ...] = get_args(Name)

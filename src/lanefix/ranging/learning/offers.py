@@ -17,6 +17,8 @@ FEATURES = (
     *("few_links", "toa_agreeing", "tdoa_agreeing", "toa_shortest", "toa_above_epoch"),
 )
 
+FEWEST_LINKS = 3  # with fewer at one time, there are no others to judge a link by
+
 _MANY_LINKS = 10
 _AGREEING = 2.5  # standard deviations
 _UNSCATTERED_DB = 6.0  # DW1000 radios see less than this with a line of sight, and over 10 dB without
@@ -63,9 +65,21 @@ class Offers(NamedTuple):
         """The reading of each link, given its action."""
         return self.reading[np.arange(len(actions)), actions]
 
+    def kept(self, readings: int, actions: Integers, judged: Flags) -> Flags:
+        """Of all the readings, those not passed over by a `judged` link in an epoch of FEWEST_LINKS or more."""
+        links_each, kept = np.diff(self.edges), np.ones(readings, bool)
+        has_say = judged & np.repeat(links_each >= FEWEST_LINKS, links_each)
+        kept[self.reading[self.available & has_say[:, None]]] = False
+        kept[self.taken(actions)] = True
+        return kept
+
     def spread(self, column: Floats) -> Floats:
         """A number for each reading, as [links, actions], with NaN where there is none."""
         return np.where(self.available, column[self.reading], np.nan)
+
+
+def shares_of(actions: Integers) -> dict[str, float]:
+    return {name: float(np.mean(actions == action)) for action, name in enumerate(ACTIONS)}
 
 
 def observe(offers: Offers, value: Floats, sigma: Floats, residual: Floats, scattered_db: Floats) -> Floats:

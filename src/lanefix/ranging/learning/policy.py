@@ -15,7 +15,7 @@ from lanefix.core.series import column_of
 from lanefix.ranging.learning.offers import ACTIONS, FEATURES, Offers, observe
 from lanefix.ranging.learning.perceptron import Perceptron
 
-FEWEST_LINKS = 3  # with fewer at one time, there are no others to judge a link by
+ROUNDS = 3  # of choosing and solving, after which little changes
 _FORMAT, _VERSION = "lanefix ranging policy", 1
 _MOST_BYTES, _MOST_HIDDEN, _LARGEST_WEIGHT = 1 << 20, 256, 1e6
 _LINKS_AT_ONCE = 1 << 16
@@ -36,20 +36,14 @@ class Policy:
         """Which rows of a `link_readings` table to use, given (value - predicted) / sigma, or NaN, for each.
 
         A row's answer depends only on the rows of its own vehicle and time. The policy has a say over links that offer
-        several methods, have a residual, and are among FEWEST_LINKS or more at that time. Other rows stay chosen.
+        several methods, have a residual, and are among three or more at that time. Other rows stay chosen.
         """
         if np.shape(residual) != (len(readings),):
             raise InputError(f"{len(readings):,} readings have residuals of shape {np.shape(residual)}: give one each.")
-        offers, chosen = Offers.of(readings), np.ones(len(readings), bool)
-        available, links_each = offers.available, np.diff(offers.edges)
-        has_say = (available.sum(axis=1) > 1) & np.isfinite(offers.spread(residual)).any(axis=1)
-        has_say &= np.repeat(links_each >= FEWEST_LINKS, links_each)
-        if has_say.any():
-            value, sigma, scattered_db = (column_of(readings, name) for name in ("value", "sigma", "scattered_db"))
-            actions = self.actions(observe(offers, value, sigma, residual, scattered_db), available)
-            chosen[offers.reading[available & has_say[:, None]]] = False
-            chosen[offers.taken(actions)] = True
-        return chosen
+        offers = Offers.of(readings)
+        value, sigma, scattered_db = (column_of(readings, name) for name in ("value", "sigma", "scattered_db"))
+        actions = self.actions(observe(offers, value, sigma, residual, scattered_db), offers.available)
+        return offers.kept(len(readings), actions, np.isfinite(offers.spread(residual)).any(axis=1))
 
     def to_json(self) -> str:
         head = {"format": _FORMAT, "version": _VERSION, "features": FEATURES, "actions": list(ACTIONS)}

@@ -4,15 +4,17 @@ An epoch's links share one reward. To tell which deserves it, each link tries ea
 keep the ones they drew: a counterfactual baseline, which leaves far less noise than plain REINFORCE.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from lanefix.core.arrays import Floats, Integers
 from lanefix.core.errors import InputError
 from lanefix.core.series import first_known, spans, taken
 from lanefix.ranging.learning.episodes import Episodes
-from lanefix.ranging.learning.offers import ACTIONS, FEATURES, TOA
+from lanefix.ranging.learning.offers import ACTIONS, FEATURES, FEWEST_LINKS, TOA
 from lanefix.ranging.learning.perceptron import Adam, Perceptron
-from lanefix.ranging.learning.policy import FEWEST_LINKS, Policy
+from lanefix.ranging.learning.policy import Policy
 from lanefix.ranging.learning.rewards import Outcome, Reward, bound_and_residuals
 from lanefix.ranging.multilateration import multilaterate_epochs, residuals_at
 
@@ -30,9 +32,7 @@ def train_policy(
     offers = episodes.offers
     edges, links_each = offers.edges, np.diff(offers.edges)
     readings_each = np.bincount(offers.epoch, offers.available.sum(axis=1))
-    useful = np.flatnonzero(
-        episodes.first_estimate.solved & (links_each >= FEWEST_LINKS) & (readings_each > links_each)
-    )
+    useful = np.flatnonzero(episodes.estimate.solved & (links_each >= FEWEST_LINKS) & (readings_each > links_each))
     if len(useful) < FEWEST_EPOCHS:
         raise InputError(
             f"Only {len(useful):,} epochs offer a choice, and learning needs {FEWEST_EPOCHS}. Give ranges to "
@@ -41,11 +41,13 @@ def train_policy(
     batch = int(np.ceil(_READINGS_A_STEP / np.mean((links_each * readings_each)[useful])))
     network = Perceptron.untrained(len(FEATURES), _HIDDEN, len(ACTIONS), random)
     network.hidden_weights[~episodes.features.any(axis=0)] = 0.0  # what was never seen must not sway it later
-    optimiser = Adam(network)
-    for remaining in np.linspace(1, 0, steps, endpoint=False):
+    optimiser, rounds = Adam(network), [episodes]
+    for step, remaining in enumerate(np.linspace(1, 0, steps, endpoint=False)):
+        if step == steps // 3:  # it must also judge the estimates that its own choices lead to
+            rounds.append(replace(episodes, tried=episodes.actions_of(Policy(network), rounds=1)))
         epochs = random.choice(useful, batch)
         drawn, links = spans(edges[epochs], edges[epochs + 1])
-        features, available = episodes.features[links], offers.available[links]
+        features, available = rounds[step % len(rounds)].features[links], offers.available[links]
         scores = np.where(available, network.scores(features), -np.inf)
         log_chance = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
         actions = (log_chance + random.gumbel(size=scores.shape)).argmax(axis=1)
@@ -66,7 +68,7 @@ def _alternatives(episodes: Episodes, links: Integers, drawn: Integers, actions:
     trial, link = spans(first, end)
     chosen = taken(episodes.links, offers.reading[link, np.where(link == varied[trial], action[trial], actions[link])])
     edges, epoch = np.append(0, np.cumsum(end - first)), offers.epoch[varied]
-    starts = first_known(episodes.starts[epoch], episodes.first_estimate.position[epoch])
+    starts = first_known(episodes.starts[epoch], episodes.estimate.position[epoch])
     fixes = multilaterate_epochs(chosen, edges, starts)
     flights = taken(episodes.links, offers.reading[link, TOA])
     excess_m: Floats = residuals_at(flights, fixes.position[trial]) * flights.sigma
