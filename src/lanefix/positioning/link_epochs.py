@@ -13,7 +13,7 @@ from lanefix.ranging.descent import Links
 from lanefix.ranging.learning.episodes import Episodes
 from lanefix.ranging.learning.offers import Offers
 from lanefix.ranging.measurements import LOG_RANGE, RANGE, RANGE_DIFFERENCE
-from lanefix.ranging.multilateration import DISTANCE_KINDS
+from lanefix.ranging.multilateration import DISTANCE_KINDS, edges_of
 
 ROUND_S = 0.02  # a radio polls its anchors one after another, and a car moves half a metre in this time
 
@@ -81,7 +81,7 @@ class Epochs(NamedTuple):
     @classmethod
     def of(cls, rows: pl.DataFrame) -> Self:
         epoch = rows.select(pl.struct("vehicle", "time").rle_id()).to_series().to_numpy().astype(np.int64)
-        edges = np.flatnonzero(np.diff(epoch, prepend=-1, append=-1))
+        edges = edges_of(epoch)
         origin = column_of(rows, "other_lat")[edges[epoch]], column_of(rows, "other_lon")[edges[epoch]]
 
         def ends(role: str) -> Floats:

@@ -21,17 +21,17 @@ def link_positions(rows: pl.DataFrame, policy: Policy | None) -> tuple[pl.DataFr
     """From `placed_readings` with known ends: a table of fixes, and the vehicle and time of each doubtful epoch."""
     rows = rows if policy is None else rows.filter(_chosen(rows, policy))
     epochs = Epochs.of(rows)
-    found = multilaterate_epochs(epochs.links, epochs.edges)
+    own, own_covariance = _own_fixes(epochs.heads)
+    found = _solved_near(own, epochs)
     heads, first, timed = epochs.heads, epochs.edges[:-1], epochs.links.kind != LOG_RANGE
     agreeing = np.add.reduceat(timed & (np.abs(found.residuals) < _AGREEING), first)
     outvoted = agreeing >= np.minimum(np.add.reduceat(timed, first), _TO_OUTVOTE_A_LINK)
     settled = found.solved & ~found.ambiguous & outvoted
     position, covariance, shift = found.position.copy(), found.covariance.copy(), _shift(rows, epochs, found)
 
-    both = found.solved & heads["own_lat"].is_not_null().to_numpy()
-    own, own_covariance = _own_fixes(heads.filter(both))
-    total, gap = covariance[both] + own_covariance, own - position[both]
-    is_chosen = ~found.ambiguous[both] | are_apart(own - found.rival[both], total)
+    both = found.solved & ~np.isnan(own[:, 0])
+    total, gap = covariance[both] + own_covariance[both], (own - position)[both]
+    is_chosen = ~found.ambiguous[both] | are_apart((own - found.rival)[both], total)
     settled[both] = np.where(are_apart(gap, total), (settled & (agreeing >= _TO_OUTVOTE_A_FIX))[both], is_chosen)
     gain = covariance[both] @ np.linalg.inv(total)
     position[both] += np.einsum("nij,nj->ni", gain, gap)
@@ -55,6 +55,14 @@ def _own_fixes(heads: pl.DataFrame) -> tuple[Floats, Floats]:
     return np.column_stack(place), variances[:, :, None] * np.eye(2)
 
 
+def _solved_near(own: Floats, epochs: Epochs) -> Fixes:
+    """Of two places that fit about as well, the one nearer the vehicle's own fix comes first."""
+    found = multilaterate_epochs(epochs.links, epochs.edges)
+    swap = (np.linalg.norm(found.rival - own, axis=1) < np.linalg.norm(found.position - own, axis=1))[:, None]
+    nearer = multilaterate_epochs(epochs.links, epochs.edges, np.where(swap, found.rival, found.position))
+    return nearer._replace(rival=np.where(swap, found.position, found.rival))
+
+
 def _shift(rows: pl.DataFrame, epochs: Epochs, found: Fixes) -> Floats:
     """How far each position follows, [epochs, 2, 2], when every neighbour's fix moves a metre east or north."""
     is_fix: dict[str, Flags] = {role: doubt_m2(rows, role)[:, None] > 0 for role in ("other", "reference")}
@@ -70,4 +78,4 @@ def _shared_m2(rows: pl.DataFrame, epochs: Epochs) -> Floats:
     """The variance that an epoch's neighbours have in common, which no number of them averages away."""
     doubt = doubt_m2(rows, "other")
     least = np.fmin.reduceat(np.where(doubt > 0, doubt, np.nan), epochs.edges[:-1])
-    return _SHARED * np.nan_to_num(least)
+    return np.asarray(_SHARED * np.nan_to_num(least))

@@ -12,6 +12,7 @@ from lanefix.core.series import taken
 from lanefix.ranging import search
 from lanefix.ranging.descent import WIDTH, Links
 from lanefix.ranging.measurements import LOG_RANGE, RANGE, RANGE_DIFFERENCE
+from lanefix.ranging.seeds import MOST_SEEDS
 
 DISTANCE_KINDS = (RANGE, RANGE_DIFFERENCE, LOG_RANGE)
 AS_GOOD = 9.0  # a rival whose sum of squares is within this of the best fits about as well
@@ -83,7 +84,7 @@ def multilaterate_epochs(links: Links, edges: Integers, starts: Floats | None = 
     epochs = len(edges) - 1
     found, residuals = np.empty((epochs, search.RESULT_COLUMNS)), np.empty(len(links.kind))
     starts = np.full((epochs, 2), np.nan) if starts is None else np.array(starts, order="C")
-    seeds = np.empty((search.MOST_SEEDS, 3))
+    seeds = np.empty((MOST_SEEDS, 3))
     search.search(_writable(links), np.array(edges), starts, WIDTH if robust else np.inf, seeds, found, residuals)
     unsolved = ~(found[:, search.VARIANCE_EAST] + found[:, search.VARIANCE_NORTH] < _VAGUEST_M**2)
     found[unsolved], residuals[np.repeat(unsolved, np.diff(edges))] = np.nan, np.nan
@@ -94,6 +95,11 @@ def multilaterate_epochs(links: Links, edges: Integers, starts: Floats | None = 
     outside = are_apart((rival - position)[close], covariance[close])
     rival[~np.isin(np.arange(epochs), close[outside])] = np.nan
     return Fixes(position, covariance, residuals, rival, found[:, search.BOUND])
+
+
+def edges_of(epoch: Integers) -> Integers:
+    """Where each epoch's rows begin, and the last one's end, given the sorted epoch of each row."""
+    return np.append(np.flatnonzero(np.diff(epoch, prepend=-1)), len(epoch))
 
 
 def are_apart(gaps: Floats, covariances: Floats) -> Flags:

@@ -4,60 +4,16 @@ import math
 
 from lanefix.core.arrays import Floats, Integers
 from lanefix.core.jit import compiled, jitable
-from lanefix.ranging.descent import Epoch, Links, Place, cost, descend, misfit, newton_step
-from lanefix.ranging.measurements import LOG_RANGE, RANGE_DIFFERENCE
+from lanefix.ranging.descent import Epoch, Links, Place, descend, misfit, newton_step
+from lanefix.ranging.measurements import RANGE_DIFFERENCE
+from lanefix.ranging.seeds import seeded, sow_crossings, sow_rings
 
 # The columns of a result.
 EAST, NORTH, VARIANCE_EAST, VARIANCE_NORTH, COVARIANCE, RIVAL_EAST, RIVAL_NORTH, RIVAL_MARGIN, BOUND = range(9)
 RESULT_COLUMNS = 9
 
-_PAIRED = 10  # the readings whose circles are crossed with each other
-_DESCENTS = 8
-_SPOKES, _RINGS = 8, (0.5, 1.5, 6.0)  # in units of the spread of the other ends
-MOST_SEEDS = _PAIRED * (_PAIRED - 1) + _SPOKES * len(_RINGS)
+_DESCENTS = 8  # from the cheapest seeds; twice as many with time differences
 _SAME_MINIMUM = 1.0  # squared standard deviations
-
-
-@jitable
-def _radius(links: Links, row: int) -> float:
-    length = math.exp(links.value[row]) if links.kind[row] == LOG_RANGE else links.value[row]
-    return math.sqrt(max(length * length - links.others[row, 2] ** 2, 0.0))
-
-
-@jitable
-def _sow_crossings(links: Links, epoch: Epoch, seeds: Floats) -> int:
-    """Where the circles of two ranges cross, or come closest. Returns the number of seeds."""
-    count, stride, ends = 0, max(epoch.end - epoch.first - 1, 0) // _PAIRED + 1, links.others
-    for one in range(epoch.first, epoch.end, stride):
-        for two in range(one + stride, epoch.end, stride):
-            east, north = ends[two, 0] - ends[one, 0], ends[two, 1] - ends[one, 1]
-            base = east * east + north * north
-            if base > 0 and links.kind[one] != RANGE_DIFFERENCE and links.kind[two] != RANGE_DIFFERENCE:
-                along = (1 + (_radius(links, one) ** 2 - _radius(links, two) ** 2) / base) / 2
-                aside = math.sqrt(max(_radius(links, one) ** 2 / base - along * along, 1e-4))
-                for side in (-aside, aside):
-                    seeds[count, 0] = ends[one, 0] + along * east - side * north
-                    seeds[count, 1] = ends[one, 1] + along * north + side * east
-                    count += 1
-    return count
-
-
-@jitable
-def _sow_rings(links: Links, epoch: Epoch, seeds: Floats, count: int) -> int:
-    """Around the other ends, for time differences, which draw no circles."""
-    east = north = spread = 0.0
-    for row in range(epoch.first, epoch.end):
-        east += links.others[row, 0] / (epoch.end - epoch.first)
-        north += links.others[row, 1] / (epoch.end - epoch.first)
-    for row in range(epoch.first, epoch.end):
-        spread = max(spread, math.hypot(links.others[row, 0] - east, links.others[row, 1] - north), 1.0)
-    for ring in _RINGS:
-        for spoke in range(_SPOKES):
-            angle = 2 * math.pi * spoke / _SPOKES + ring
-            seeds[count, 0] = east + ring * spread * math.cos(angle)
-            seeds[count, 1] = north + ring * spread * math.sin(angle)
-            count += 1
-    return count
 
 
 @jitable
@@ -95,18 +51,18 @@ def search(
         epoch = _epoch(links, edges[number], edges[number + 1], width)
         count, seeds[0, 0], seeds[0, 1] = 1, starts[number, 0], starts[number, 1]
         if math.isnan(starts[number, 0]):
-            count = _sow_crossings(links, epoch, seeds)
+            count = sow_crossings(links, epoch, seeds)
             if epoch.leader >= 0 or count == 0:
-                count = _sow_rings(links, epoch, seeds, count)
+                count = sow_rings(links, epoch, seeds, count)
         for seed in range(count):
-            seeds[seed, 2] = cost(links, epoch, (seeds[seed, 0], seeds[seed, 1], 0.0))
+            seeds[seed, 2] = seeded(links, epoch, seeds[seed, 0], seeds[seed, 1])[1] if count > 1 else 0.0
         best = rival = (math.nan, math.nan, 0.0)
         lowest = next_lowest = math.inf
         covariance = (1.0, 1.0, 0.0)
         for _ in range(min(count, _DESCENTS if epoch.leader < 0 else 2 * _DESCENTS)):
             seed = _cheapest(seeds, count)
             seeds[seed, 2] = math.inf
-            place, height = descend(links, epoch, (seeds[seed, 0], seeds[seed, 1], 0.0))
+            place, height = descend(links, epoch, seeded(links, epoch, seeds[seed, 0], seeds[seed, 1])[0])
             if height < lowest:
                 place, height, best, lowest = best, lowest, place, height
                 covariance = newton_step(links, epoch, best)[1]

@@ -8,6 +8,7 @@ import polars as pl
 from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.core.series import first_known
 from lanefix.ranging.measurements import LOG_RANGE, RANGE, RANGE_DIFFERENCE
+from lanefix.ranging.multilateration import edges_of
 
 ACTIONS = {"toa": RANGE, "tdoa": RANGE_DIFFERENCE, "rss": LOG_RANGE}
 TOA, TDOA, RSS = range(len(ACTIONS))
@@ -58,8 +59,7 @@ class Offers(NamedTuple):
 
     @property
     def edges(self) -> Integers:
-        """Where each epoch's links begin, and the last one's end."""
-        return np.flatnonzero(np.diff(self.epoch, prepend=-1, append=-1))
+        return edges_of(self.epoch)
 
     def taken(self, actions: Integers) -> Integers:
         """The reading of each link, given its action."""

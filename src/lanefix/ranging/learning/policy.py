@@ -43,7 +43,7 @@ class Policy:
         offers = Offers.of(readings)
         value, sigma, scattered_db = (column_of(readings, name) for name in ("value", "sigma", "scattered_db"))
         actions = self.actions(observe(offers, value, sigma, residual, scattered_db), offers.available)
-        return offers.kept(len(readings), actions, np.isfinite(offers.spread(residual)).any(axis=1))
+        return offers.kept(len(readings), actions, np.isfinite(offers.spread(residual)).sum(axis=1) > 0)
 
     def to_json(self) -> str:
         head = {"format": _FORMAT, "version": _VERSION, "features": FEATURES, "actions": list(ACTIONS)}
