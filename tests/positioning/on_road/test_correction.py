@@ -166,3 +166,56 @@ def test_the_map_is_never_overwritten(tmp_path):
     roads = road_along(drive, tmp_path)
     with pytest.raises(lanefix.InputError, match="among the inputs"):
         lanefix.locate(drive.fixes(), map=roads, output=roads)
+
+
+def pooled(drive, make_inputs, mode, roads, **options):
+    """Over a few draws of the noise: the RMSE, and the share of rows within their ellipse's longer axis."""
+    errors, inside = [], []
+    for seed in range(4):
+        drive.rng = np.random.default_rng(seed)
+        table = lanefix.locate(make_inputs(), mode, map=roads, **options).table
+        east, north, corr = table.select("sigma_east_m", "sigma_north_m", "corr_en").to_numpy().T
+        longer = (east**2 + north**2) / 2 + np.hypot((east**2 - north**2) / 2, east * north * corr)
+        errors.append(drive.errors(table))
+        inside.append(errors[-1] ** 2 < 5.99 * longer)
+    return np.sqrt(np.mean(np.concatenate(errors) ** 2)), np.concatenate(inside).mean()
+
+
+FORECOURT = [(30, 10, 0), (2, 5, 25), (4, 5, 0), (2, 5, -25), (4, 0, 0), (90, 0, 0)]
+UNMAPPED_SLIP_ROAD = [(25, 10, 0), (2, 10, 6), (45, 10, 0)]
+
+
+@pytest.mark.parametrize(("mode", "most"), [("smooth", 1.1), ("causal", 1.5)])
+@pytest.mark.parametrize("legs", [FORECOURT, UNMAPPED_SLIP_ROAD], ids=["forecourt", "slip road"])
+def test_a_vehicle_that_pulls_off_the_road_is_let_go(tmp_path, mode, most, legs):
+    drive, roads = Drive(legs, speed=10.0), road_along(Drive(STRAIGHT, speed=15.0), tmp_path)
+    (alone, _), (helped, _) = (
+        pooled(drive, lambda: drive.fixes(drift=3.0, columns=VELOCITY), mode, one) for one in (None, roads)
+    )
+    assert helped < most * alone
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_reversing_is_not_a_move_to_the_other_side(tmp_path, mode):
+    drive = Drive([(20, 10, 0), (5, 0, 0), (3, -2, 0), (30, -2, 0), (3, 0, 0), (5, 10, 0), (20, 10, 0)], speed=10.0)
+    roads = road_along(Drive(STRAIGHT, speed=15.0), tmp_path, {"highway": "primary", "lanes": "4"}, left_m=5.25)
+    (alone, _), (helped, _) = (
+        pooled(drive, lambda: [drive.fixes(drift=3.0, columns=VELOCITY), drive.odometry()], mode, one)
+        for one in (None, roads)
+    )
+    assert helped < 1.05 * alone
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("rate", [None, 1])
+def test_sparse_fixes_keep_an_honest_ellipse(tmp_path, mode, rate):
+    drive = Drive(CITY * 2)
+    roads = road_along(drive, tmp_path)
+    _, inside = pooled(drive, lambda: drive.fixes(rate=0.2, drift=3.0, columns=VELOCITY), mode, roads, rate=rate)
+    assert inside > 0.9
+
+
+def test_rows_between_sparse_fixes_do_not_leap_along_the_route(tmp_path):
+    drive = Drive([(25, 10, 0), (12, 10, 170), (25, 10, 0), (12, 10, -170)] * 8, speed=10.0)
+    table = lanefix.locate(drive.fixes(rate=1 / 30), map=road_along(drive, tmp_path), rate=1).table
+    assert table["speed_mps"].max() < 20

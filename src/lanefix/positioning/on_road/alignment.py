@@ -67,7 +67,7 @@ class Alignment(NamedTuple):
     def shares(self, left_m: Floats, sigma_m: Floats) -> Floats:
         """[row, lane]: how much of a Gaussian across the road falls in each lane."""
         below = ndtr((self.borders_m - left_m[:, None]) / sigma_m[:, None])
-        return np.nan_to_num(np.abs(np.diff(below, axis=1)))
+        return np.asarray(np.nan_to_num(np.abs(np.diff(below, axis=1))))
 
     def even_shares(self) -> Floats:
         """[row, lane]: the same where nothing is known of the place across the road."""

@@ -12,6 +12,7 @@ from lanefix.estimation.forward import Policy
 from lanefix.positioning.method import CAUSAL_WIDTH, Method, Observed
 from lanefix.positioning.on_road.alignment import Alignment
 from lanefix.positioning.on_road.lane_model import ACROSS, BESIDE, LANE_KEEPING, MAP_SHIFT, Habits
+from lanefix.positioning.on_road.swerves import swerves
 from lanefix.positioning.track import Track
 from lanefix.positioning.track_error import EAST, EAST_RATE, NORTH, NORTH_RATE, Correction, TrackError, pairs
 
@@ -19,7 +20,7 @@ _SURE_OF_ROAD = 0.8
 _READING_EVERY_M = 8.0  # a driver's weaving is alike over shorter distances
 _WEAVE_M = 0.3
 _ASKEW_RAD, _TURNING_RAD, _WEAVE_PER_RAD = 0.1, 0.3, 10.0  # a vehicle at an angle to the road is cutting a corner
-_TURN_RAD = 0.7
+_TURN_RAD, _U_TURN_RAD = 0.7, 2.5
 _MAP_MEMORY_M, _LANE_MEMORY_M = 300.0, 400.0
 _RENEWED_BY_NEW_LANES = 0.5
 _FULL_EFFECT_M, _NO_EFFECT_M = 100.0, 300.0  # from the nearest reading
@@ -39,15 +40,23 @@ class Keeping(NamedTuple):
 def keep_lanes(track: Track, smooth_path: Flags, road: Alignment, causal: bool) -> Keeping:
     driven_m = np.cumsum(track.steps_m())
     askew = np.maximum(np.abs(np.angle(np.exp(1j * track.course) * np.conj(road.ahead))) - 2 * track.sigma_heading, 0.0)
-    usable = np.flatnonzero((road.probability > _SURE_OF_ROAD) & (road.lanes > 0) & (askew < _TURNING_RAD))
+    following = (road.probability > _SURE_OF_ROAD) & (road.lanes > 0) & (askew < _TURNING_RAD)
+    swerving = swerves(track, road, following, driven_m, causal)
+    usable = np.flatnonzero(following & ~swerving & (track.speed >= 0))
     read = usable[np.diff(driven_m[usable] // _READING_EVERY_M, prepend=-1.0) > 0]
     error = TrackError.of(track, smooth_path, causal)
-    tracked = error.events(track.time, _road_context(road, read, driven_m))
-    across = _across(taken(road, read), track.time[read], error.jumped[read], askew[read])
-    sensors = [Observed(tracked, tracked.time), Observed(across, across.time)]
-    estimates, _ = Method(causal).estimate(_start(track), sensors, track.time, ())
 
+    def estimated(rows: Integers) -> Estimates:
+        tracked = error.events(track.time, _road_context(road, rows, driven_m, swerving))
+        across = _across(taken(road, rows), track.time[rows], error.jumped[rows], askew[rows])
+        sensors = [Observed(tracked, tracked.time), Observed(across, across.time)]
+        return Method(causal).estimate(_start(track), sensors, track.time, ())[0]
+
+    # Even with no reading of the road the ellipse shrinks, since the track's rows are averaged again. That is undone.
+    unaided_m2 = estimated(read[:0]).covariance[:, [EAST, NORTH], [EAST, NORTH]].sum(axis=1)
+    estimates = estimated(read)
     correction = Correction.of(estimates, error.jumped)
+    correction.covariance[:] *= np.maximum(track.variance_m2 / unaided_m2, 1.0)[:, None]
     nearest, unread_m = _nearest_reading(read, driven_m, causal)
     effect = np.interp(unread_m, (_FULL_EFFECT_M, _NO_EFFECT_M), (1.0, 0.0))
     in_lane = _lane_probabilities(estimates, road, correction.shift, nearest, unread_m)
@@ -64,16 +73,17 @@ def _start(track: Track) -> Filter:
     return Filter(LANE_KEEPING, began, 0 * variance, np.diag(variance), tuning=Habits(), policy=policy, modes=modes)
 
 
-def _road_context(road: Alignment, read: Integers, driven_m: Floats) -> Floats:
+def _road_context(road: Alignment, read: Integers, driven_m: Floats, swerving: Flags) -> Floats:
     """How the road has changed since the reading before. It is moved on only at readings."""
     here, before = taken(road, read), taken(road, np.append(read[:1], read[:-1]))
     driven = np.diff(driven_m[read], prepend=-np.inf)
     kerb, far = here.sides_m
     to_right = np.angle(here.ahead / before.ahead)
-    turned = (np.abs(to_right) > _TURN_RAD) & (here.way_id != before.way_id)
+    turned = np.abs(to_right) > np.where(here.way_id == before.way_id, _U_TURN_RAD, _TURN_RAD)
+    swerved = np.diff(np.cumsum(swerving)[read], prepend=0) > 0
     unseen = np.maximum(driven - 5 * _READING_EVERY_M, 0.0) / _LANE_MEMORY_M
     redrawn = (here.lanes != before.lanes) | (np.abs(kerb - before.sides_m[0]) > 1.0)
-    renewed = np.where(turned, 1.0, 1.0 - np.exp(-unseen) * (1.0 - _RENEWED_BY_NEW_LANES * redrawn))
+    renewed = np.where(turned | swerved, 1.0, 1.0 - np.exp(-unseen) * (1.0 - _RENEWED_BY_NEW_LANES * redrawn))
     kept = np.exp(-driven / _MAP_MEMORY_M) * (1.0 - renewed) * np.minimum(here.sigma_m / before.sigma_m, 1.0)
     gain = here.sigma_m**2 - (kept * before.sigma_m) ** 2
     towards_kerb = turned * np.sign(to_right) * np.sign(far - kerb)
