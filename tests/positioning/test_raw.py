@@ -11,7 +11,8 @@ import lanefix
 from lanefix.core.geodesy import ecef_from_geodetic, geodetic_from_ecef, local_axes
 from lanefix.core.ledger import Ledger
 from lanefix.positioning import pieces
-from lanefix.positioning.fleet import Settings, locate_fleet
+from lanefix.positioning.fleet import locate_fleet
+from lanefix.positioning.settings import Settings
 
 MODES = ["smooth", "causal"]
 SKY = constellation()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def locate(
-    inputs: Annotated[list[Path], typer.Argument(help="GNSS logs, orbits, odometry tables, or folders of them.")],
+    inputs: Annotated[list[Path], typer.Argument(help="GNSS logs, orbits, odometry, ranges, anchors, or folders.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .csv, .parquet, .geojson, .gpx or .kml file.")],
     mode: Annotated[
         Literal["smooth", "causal", "snapshot"],
@@ -26,6 +26,13 @@ def locate(
     rate: Annotated[float | None, typer.Option(metavar="HZ", help="Rows on a regular grid, not at epochs.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="PAGE.html", help="Also write an offline report.")] = None,
     truth: Annotated[Path | None, typer.Option(metavar="FILE", help="A reference to score the report by.")] = None,
+    profile: Annotated[
+        Literal["car", "robot"], typer.Option(help="A robot is slow, and may turn on the spot.")
+    ] = "car",
+    path_loss: Annotated[
+        str | None, typer.Option(metavar="DBM_AT_1M,EXPONENT", help="For signal strengths that come without ranges.")
+    ] = None,
+    policy: Annotated[Path | None, typer.Option(metavar="FILE", help="From lanefix train ranging.")] = None,
     driving_side: options.DrivingSide = None,
     vehicle_from: options.VehicleFrom = None,
     date: options.Date = None,
@@ -52,6 +59,9 @@ def locate(
             rate=rate,
             height=height,
             driving_side=driving_side,
+            profile=profile,
+            path_loss=path_loss,
+            policy=policy,
             progress=show,
             **reading,
         )
@@ -71,6 +81,10 @@ def describe(solution: "Solution", figures: dict[str, Any]) -> list[str]:
         else f"Used {figures['fixes_used']:,} of {counted(figures['fixes'], 'fix', 'fixes')}",
         f"Median uncertainty {figures['median_sigma_m']:.2f} m (one sigma along each axis)",
     ]
+    if figures["link_readings"]:
+        lines.insert(
+            2, f"Used {figures['link_readings_used']:,} of {counted(figures['link_readings'], 'link reading')}"
+        )
     if solution.route is not None:
         lines.append(
             f"Route: {figures['route_m'] / 1000:,.2f} km, of which {figures['off_map_m'] / 1000:,.2f} km off the map. "

@@ -28,6 +28,11 @@ def wrap_degrees(angle_deg: Value) -> Value:
     return (angle_deg + 180.0) % 360.0 - 180.0
 
 
+def wrap_radians(angle_rad: Floats) -> Floats:
+    """The same direction, or longitude, within half a turn of 0. A small angle keeps all its digits."""
+    return angle_rad - 2 * np.pi * np.round(angle_rad / (2 * np.pi))
+
+
 def offset_m(from_lat: Floats, from_lon: Floats, to_lat: Floats, to_lon: Floats) -> tuple[Floats, Floats]:
     """Metres east and north from one place to another, the short way round. Good to 0.01% up to 50 km."""
     east, north = metres_per_radian(np.radians((from_lat + to_lat) / 2))

@@ -50,7 +50,7 @@ def running_median(values: Floats, window: int, causal: bool) -> Floats:
     return pl.Series(values, nan_to_null=True).rolling_median(window, min_samples=1, center=not causal).to_numpy()
 
 
-def latest(times: Floats, at: Floats) -> Integers:
+def latest(times: Floats | Integers, at: Floats | Integers) -> Integers:
     """The last of the sorted `times` that is no later than each of `at`, or else the first."""
     return np.maximum(np.searchsorted(times, at, side="right") - 1, 0)
 

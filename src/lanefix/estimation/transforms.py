@@ -83,12 +83,12 @@ def _cubature(function: StateFunction, n: int) -> Transform:
     return transform
 
 
-def _by_kind(sensors: list[tuple[int, Sensor]]) -> StateFunction:
+def by_kind(sensors: list[tuple[int, Sensor]]) -> StateFunction:
     """One function that calls the event's own sensor."""
     (kind, sensor), *others = sensors
     if not others:
         return sensor.measure
-    first, rest = sensor.measure, _by_kind(others)
+    first, rest = sensor.measure, by_kind(others)
 
     @jitable
     def measure(state: Floats, step: Step, out: Floats) -> None:
@@ -124,6 +124,6 @@ def _dispatch(choices: list[tuple[tuple[int, ...], Transform]]) -> Transform:
 def sensor_transform(model: Model) -> Transform:
     """Each linear sensor gets a small transform of its own. The others share one, which is slow to compile."""
     curved = [(kind, one) for kind, one in enumerate(model.sensors) if not one.linear]
-    shared = [(tuple(kind for kind, _ in curved), _cubature(_by_kind(curved), model.size))] if curved else []
+    shared = [(tuple(kind for kind, _ in curved), _cubature(by_kind(curved), model.size))] if curved else []
     own = [((kind,), _exact(one.measure, model.size)) for kind, one in enumerate(model.sensors) if one.linear]
     return _dispatch([*shared, *own])

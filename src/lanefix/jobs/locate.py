@@ -12,9 +12,13 @@ from lanefix.core.ledger import Ledger
 from lanefix.formats.inputs import Input, input_files, read_inputs, read_positions
 from lanefix.formats.output import check_destination, whole_file, write_trajectory
 from lanefix.formats.reading import ReadOptions
-from lanefix.positioning.fleet import RECEIVER_KINDS, Mode, Settings, locate_fleet
+from lanefix.positioning.fleet import LOCATING_KINDS, locate_fleet
+from lanefix.positioning.profiles import PROFILES, ProfileName
 from lanefix.positioning.raw import RAW_KINDS
+from lanefix.positioning.settings import Mode, Settings
 from lanefix.positioning.solution import Solution
+from lanefix.ranging.learning.policy import Policy
+from lanefix.ranging.path_loss import PathLoss
 from lanefix.roads.roadmap import RoadMap
 from lanefix.satellites.systems import chosen_systems
 
@@ -35,6 +39,9 @@ def locate(
     rate: float | None = None,
     height: float | None = None,
     driving_side: Literal["left", "right"] | None = None,
+    profile: ProfileName = "car",
+    path_loss: str | PathLoss | None = None,
+    policy: str | PathLike[str] | Policy | None = None,
     progress: Callable[[float], None] = lambda share: None,
     **reading: Any,
 ) -> Solution:
@@ -51,10 +58,15 @@ def locate(
     rate: rows a second on a regular grid, in place of one at every epoch.
     height: metres above the ellipsoid, where that is known. A snapshot then needs only three satellites.
     driving_side: the side that traffic keeps to, where a map that is given by its path does not say.
+    profile: "robot" suits slow, small platforms that may turn on the spot.
+    path_loss: "DBM_AT_1M,EXPONENT", for signal strengths whose rows have no ranges to fit that to.
+    policy: from `train_ranging`, to choose among each link's methods.
     progress: told the share of the estimation that is done.
     reading: `date`, `day_order`, `time_zone`, `crs`, `encoding`, `columns` and `vehicle_from` settle ambiguous files.
     """
-    settings = _checked(Settings(mode, rate, systems, height))
+    path_loss = PathLoss.parse(path_loss) if isinstance(path_loss, str) else path_loss
+    chooser = policy if policy is None or isinstance(policy, Policy) else Policy.load(policy)
+    settings = _checked(Settings(mode, rate, systems, height, profile, path_loss, chooser))
     if truth is not None and report is None:
         raise InputError("--truth is only for the report. Add --report PAGE.html, or score with lanefix evaluate.")
     if map is not None and mode == "snapshot":
@@ -98,17 +110,24 @@ def _checked(settings: Settings) -> Settings:
         raise InputError("--height is for --mode snapshot. The other modes follow the height themselves.")
     if height is not None and not -1000 <= height <= 10_000:
         raise InputError(f"--height is {height:g}. Give the road's height above the ellipsoid, in metres.")
+    if settings.profile not in PROFILES:
+        raise InputError(f"There is no profile {settings.profile!r}. Use {', '.join(PROFILES)}.")
     chosen_systems(settings.systems)
     return settings
 
 
 def _check_kinds(kinds: Set[str], files: Sequence[Path], settings: Settings, ledger: Ledger) -> None:
     where = f"{files[0]}: no" if len(files) == 1 else "The inputs hold no"
-    if kinds.isdisjoint(RECEIVER_KINDS):
+    if kinds.isdisjoint(LOCATING_KINDS):
         remedy = "give --column lat=HEADER --column lon=HEADER" if "odometry" in kinds else "an observation file"
         raise InputError(f"{where} position fixes or raw measurements. Add a GNSS log, or {remedy}.")
     if kinds.isdisjoint(RAW_KINDS):
-        if settings.mode == "snapshot":
+        if settings.mode == "snapshot" and "ranges" not in kinds:
             raise InputError(f"{where} raw measurements for snapshot mode to solve. Use smooth or causal for fixes.")
         if settings.systems is not None:
             ledger.assumed("--systems", "not to apply, since the inputs hold fixes and no raw measurements")
+    for option, given in ("--path-loss", settings.path_loss), ("--policy", settings.policy):
+        if given is not None and "ranges" not in kinds:
+            ledger.assumed(option, "not to apply, since the inputs hold no ranges")
+    if "anchors" in kinds and "ranges" not in kinds:
+        ledger.assumed("anchors", "not to apply, since the inputs hold no ranges")

@@ -37,6 +37,9 @@ class Readings:
     def arrival_order(self) -> Integers:
         return np.argsort(self.received, kind="stable")
 
+    def as_received(self) -> Self:
+        return self.take(self.arrival_order())
+
     def known(self, values: NDArray[Any], times: Floats, before: float = 0.0) -> NDArray[Any]:
         """At each time, the one of `values` whose row had last become known, or `before` if none had."""
         return np.append(before, values)[np.searchsorted(self.received, times, side="right")]

@@ -14,7 +14,7 @@ from lanefix.core.series import Columns, as_datetimes, repeated, runs, table_of
 from lanefix.core.tables import TRAJECTORY
 from lanefix.estimation.robust import REJECTED
 from lanefix.positioning.trip import Trip
-from lanefix.roads.route import MatchedTrip, route_lengths
+from lanefix.roads.route import route_lengths
 
 SHORTEST_STOP_S = 5.0
 USED, FROZEN, STRAY, OUTLIER, LATE, OUTCLASSED = range(6)
@@ -75,6 +75,8 @@ class Solution:
             "fixes_used": (self.fixes["verdict"] == "used").sum(),
             "ranges": 0 if self.signals is None else len(self.signals),
             "ranges_used": 0 if self.signals is None else (self.signals["trust"] >= REJECTED).sum(),
+            "link_readings": 0 if self.links is None else len(self.links),
+            "link_readings_used": 0 if self.links is None else (self.links["trust"] >= REJECTED).sum(),
             "rows": len(self.table),
             "median_sigma_m": self.table.select(sigma.median()).item(),
         } | self._route_figures()
@@ -95,7 +97,6 @@ class Tabulator:
         self._trips: list[dict[str, object]] = []
         self._stops: list[dict[str, object]] = []
         self._signals: list[pl.DataFrame] = []
-        self.routes: list[MatchedTrip] = []
 
     def __len__(self) -> int:
         return len(self._trips)
@@ -115,8 +116,8 @@ class Tabulator:
         number: int,
         trip: Trip,
         measured: Flags,
-        shown: slice,
-        totals: Mapping[str, float],
+        shown: slice | Integers,
+        totals: Mapping[str, float | None],
         more_columns: Iterable[pl.Series] = (),
     ) -> None:
         """All of the trip's rows count towards its stops, and those `shown` make the trajectory."""

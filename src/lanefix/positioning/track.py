@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from lanefix.core.arrays import Complexes, Flags, Floats, Integers
-from lanefix.core.geodesy import metres_per_radian
+from lanefix.core.geodesy import metres_per_radian, wrap_radians
 from lanefix.core.series import latest
 
 SLOWEST_MPS = 1e-3
@@ -64,11 +64,11 @@ class Track:
     @property
     def velocity(self) -> Complexes:
         """North + i east, as are offsets. It is nothing where the vehicle is too slow to have shown a heading."""
-        return np.nan_to_num(self.speed * np.exp(1j * self.heading))
+        return np.asarray(np.nan_to_num(self.speed * np.exp(1j * self.heading)))
 
     def offset_from(self, other: "Track") -> Complexes:
         east, north = metres_per_radian(other.lat)
-        return north * (self.lat - other.lat) + 1j * east * (self.lon - other.lon)
+        return np.asarray(north * (self.lat - other.lat) + 1j * east * wrap_radians(self.lon - other.lon), complex)
 
     def shifted(self, offset_m: Complexes) -> "Track":
         east, north = metres_per_radian(self.lat)

@@ -68,12 +68,13 @@ def pairs(vectors: Complexes) -> Floats:
     return np.column_stack([vectors.imag, vectors.real])
 
 
-def key_rows(time: Floats, silence_s: Floats) -> Integers:
-    """The rows to work on: about two a second at most. Where there are readings, each is the first after one."""
+def key_rows(time: Floats, silence_s: Floats, reckoned: Flags | bool = False) -> Integers:
+    """The rows to work on: about two a second at most. Without odometry, each is the first after a reading."""
     before_s = np.append(np.inf, silence_s[:-1])
     fresh = silence_s < before_s + np.diff(time, prepend=time[0]) - 1e-4
-    rows = np.flatnonzero(fresh | (silence_s > SILENT_S) | np.isinf(before_s))
-    return rows[(np.diff(time[rows] // _PERIOD_S, prepend=-np.inf) > 0) | (fresh & (before_s > SILENT_S))[rows]]
+    rows = np.flatnonzero(fresh | reckoned | (silence_s > SILENT_S) | np.isinf(before_s))
+    is_due = np.diff(time[rows] // _PERIOD_S, prepend=-np.inf) > 0
+    return np.asarray(rows[is_due | (fresh & (before_s > SILENT_S))[rows]])
 
 
 class TrackError(NamedTuple):

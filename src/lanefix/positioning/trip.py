@@ -32,6 +32,9 @@ class Sensors(NamedTuple):
         odometry = Odometry(*(channel.during(begin, end) for channel in self.odometry))
         return Sensors(self.fixes.during(begin, end), self.ranges and self.ranges.during(begin, end), odometry)
 
+    def as_received(self) -> "Sensors":
+        return Sensors(self.fixes.as_received(), self.ranges, Odometry(*(one.as_received() for one in self.odometry)))
+
     @property
     def reading_times(self) -> Floats:
         """Of the receiver's readings that are given a trust: its ranges, or else its fixes."""
@@ -49,9 +52,7 @@ class Trip:
 
 
 def follow_trip(sensors: Sensors, times: Floats, method: Method, ledger: Ledger, vehicle: str) -> Trip:
-    arrival, ranges = sensors.fixes.arrival_order(), sensors.ranges
-    fixes = sensors.fixes.take(arrival)
-    odometry = Odometry(*(channel.take(channel.arrival_order()) for channel in sensors.odometry))
+    arrival, (fixes, ranges, odometry) = sensors.fixes.arrival_order(), sensors.as_received()
     share = 0.2 if any(map(len, odometry)) else 1.0  # of the work
     if ranges is None:
         baseline = replace(baseline_from_fixes(fixes, times, method.part(0.0, share)), rows=arrival)

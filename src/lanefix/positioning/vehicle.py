@@ -1,6 +1,6 @@
-"""One vehicle: its readings screened, cut into trips, followed and tabulated."""
+"""One vehicle: its readings screened, cut into trips and followed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,17 +11,17 @@ from lanefix.core.ledger import Ledger
 from lanefix.core.trips import trip_starts
 from lanefix.estimation.robust import REJECTED
 from lanefix.positioning import schedule, screening
+from lanefix.positioning.journey import Journey, Unplaced, with_close_rows
 from lanefix.positioning.method import Method
 from lanefix.positioning.noise import usual_error_m
-from lanefix.positioning.on_road.correction import follow_roads
 from lanefix.positioning.pieces import follow_in_pieces
+from lanefix.positioning.profiles import PROFILES
 from lanefix.positioning.raw import residuals_m, signal_table
 from lanefix.positioning.readings import Fixes, Odometry, Readings
+from lanefix.positioning.settings import Settings
 from lanefix.positioning.solution import FROZEN, LATE, OUTCLASSED, OUTLIER, STRAY, USED, Tabulator
 from lanefix.positioning.trip import Sensors
 from lanefix.positioning.velocity_checks import believable
-from lanefix.roads.roadmap import RoadMap
-from lanefix.roads.route import MatchedTrip
 from lanefix.satellites import Ranges
 
 LATEST_S = 30.0  # causal mode has no use for a row that takes longer than this to arrive
@@ -39,12 +39,14 @@ _SET_ASIDE = {
 class Vehicle:
     name: str
     method: Method
-    rate_hz: float | None
-    roads: RoadMap | None
+    settings: Settings
+    link_times: Floats  # when it took part in a link's reading, in order
     ledger: Ledger
     tabulator: Tabulator
 
-    def locate(self, fix_table: pl.DataFrame, ranges: Ranges | None, odometry_table: pl.DataFrame) -> None:
+    def locate(
+        self, fix_table: pl.DataFrame, ranges: Ranges | None, odometry_table: pl.DataFrame
+    ) -> list[Journey | Unplaced]:
         """Where there are `ranges`, the fixes are their snapshots."""
         if not self.method.causal:
             fix_table, odometry_table = (table.drop("received", strict=False) for table in (fix_table, odometry_table))
@@ -53,20 +55,24 @@ class Vehicle:
         everything = Sensors(fixes, ranges, self._plausible(Odometry.of(odometry_table)))
         verdicts = self._screen(fixes)
         starts = trip_starts(
-            [(ranges or fixes).time, *(channel.time for channel in everything.odometry)], self.method.causal
+            [(ranges or fixes).time, self.link_times, *(channel.time for channel in everything.odometry)],
+            self.method.causal,
         )
         if not self.method.causal:
             starts = np.union1d(starts, screening.teleports(fixes.take(verdicts == USED)))
-        number = 0
+        trips: list[Journey | Unplaced] = []
         for begin, end in pairwise([*starts, np.inf]):
             sensors, rows = everything.during(begin, end), slice(*np.searchsorted(fixes.time, [begin, end]))
             usable = fixes.time[rows][verdicts[rows] == USED]
+            link_times = self.link_times[slice(*np.searchsorted(self.link_times, [begin, end]))]
+            if ranges is None and self._beyond_the_car_models(len(usable), len(link_times)):
+                trips.append(self._unplaced(sensors, verdicts[rows] == USED, link_times))
+                continue
             unused = max(np.searchsorted(one.time, usable[0] - 1 if len(usable) else end) for one in sensors.odometry)
             self.ledger.dropped(self.name, unused, "odometry rows before a trip's first fix")
             if len(usable):
-                number += 1
                 method = self.method.part(rows.start / len(fixes), rows.stop / len(fixes))
-                self._follow(number, sensors, verdicts[rows], method)
+                trips.append(self._follow(sensors, verdicts[rows], link_times, method))
             elif sensors.ranges:
                 self.ledger.dropped(
                     self.name,
@@ -77,6 +83,16 @@ class Vehicle:
             for verdict, reason in _SET_ASIDE.items():
                 self.ledger.dropped(self.name, np.count_nonzero(verdicts == verdict), reason)
         self.tabulator.add_fixes(fix_table, verdicts)
+        return trips
+
+    def _beyond_the_car_models(self, fixes: int, links: int) -> bool:
+        return fixes + links > 0 and ((links > 0 and fixes < 2) or not PROFILES[self.settings.profile].on_roads)
+
+    def _unplaced(self, sensors: Sensors, used: Flags, link_times: Floats) -> Unplaced:
+        sensors = sensors._replace(fixes=sensors.fixes.take(used))
+        times = np.concatenate([link_times, sensors.fixes.time, *(channel.time for channel in sensors.odometry)])
+        span = times.min(), times.max()
+        return Unplaced(self.name, sensors.as_received(), *span, self.settings.rate_hz, self.method.causal)
 
     def _plausible(self, odometry: Odometry) -> Odometry:
         kept = []
@@ -99,7 +115,7 @@ class Vehicle:
             verdicts[rows[screening.strays(fixes.take(rows))]] = STRAY
         return verdicts
 
-    def _follow(self, number: int, sensors: Sensors, verdicts: Integers, method: Method) -> None:
+    def _follow(self, sensors: Sensors, verdicts: Integers, link_times: Floats, method: Method) -> Journey:
         """Locates one trip, and marks its outliers in `verdicts`."""
         fixes, ranges, odometry = sensors
         used = np.flatnonzero(verdicts == USED)
@@ -109,8 +125,9 @@ class Vehicle:
             begin = begin if method.causal else ranges.time[np.argmax(np.diff(ranges.starts) > 0)]
             ranges = ranges.during(min(begin, fixes.time[used[0]]), np.inf)
         epochs = Readings(ranges.time, ranges.received) if ranges else fixes.take(slice(used[0], None))
-        end = max(begin, *(readings.time[-1] for readings in (epochs, *odometry) if len(readings)))
-        times, shown = schedule.rows(epochs.time, begin, end, self.rate_hz, method.causal)
+        end = max(begin, *link_times[-1:], *(readings.time[-1] for readings in (epochs, *odometry) if len(readings)))
+        asked = schedule.rows(epochs.time, begin, end, self.settings.rate_hz, method.causal)
+        times, shown = with_close_rows(*asked, begin, end) if len(link_times) else asked
 
         trip = follow_in_pieces(Sensors(fixes.take(used), ranges, odometry), times, method, self.ledger, self.name)
         if ranges is None:
@@ -121,26 +138,13 @@ class Vehicle:
             self.ledger.dropped(self.name, np.sum(trip.trust < REJECTED), "ranges that look reflected or faulty")
             residual_m = residuals_m(ranges, trip.track, trip.height, trip.trust)
             self.tabulator.add_signals(signal_table(self.name, ranges, residual_m, trip.trust))
-        measured, lanes = self._measured(epochs, heard, times), []
-        if self.roads is not None:
-            silence_s = _silence_s(epochs.take(heard), times)
-            track, lanes, trace, matched = follow_roads(self.roads, trip.track, trip.reckoned, silence_s, method.causal)
-            trip = replace(trip, track=track)
-            self.tabulator.routes.append(MatchedTrip(self.name, number, trace, matched))
-        totals = {
-            "distance_m": float(trip.track.steps_m() @ trip.slope_factor),
-            "fix_sigma_m": usual_error_m(fixes.take(used)),
-        }
-        self.tabulator.add_trip(self.name, number, trip, measured, shown, totals, lanes)
+        measured, silence_s = self._measured(epochs, heard, times), epochs.take(heard).as_received().silence_s(times)
+        return Journey(self.name, trip, measured, silence_s, shown, usual_error_m(fixes.take(used)))
 
     def _measured(self, epochs: Readings, heard: Flags, times: Floats) -> Flags:
         """Whether the latest epoch was used and is still fresh, and the next is not yet overdue."""
         arrival = epochs.arrival_order()
         received = epochs.received[arrival]
-        due_s = schedule.usual_step_s(received, self.method.causal) * (1.5 if self.rate_hz else 0.99)
+        due_s = schedule.usual_step_s(received, self.method.causal) * (1.5 if self.settings.rate_hz else 0.99)
         until = np.append(-np.inf, np.where(heard[arrival], received + np.minimum(due_s, _FRESH_S), -np.inf))
         return times < until[np.searchsorted(received, times, side="right")]
-
-
-def _silence_s(readings: Readings, times: Floats) -> Floats:
-    return readings.take(readings.arrival_order()).silence_s(times)

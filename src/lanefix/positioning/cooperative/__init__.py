@@ -1,0 +1,1 @@
+"""Vehicles and anchors improve each other through what their links read."""
