@@ -85,7 +85,7 @@ def _conjugate_gradients(each_alone: Callable[[Floats], Floats], ties: Any, righ
     direction, own_product, energy, first = np.zeros_like(right), np.zeros_like(right), 1.0, 0.0
     for _ in range(_MOST_ITERATIONS):
         alone = each_alone(residual)
-        before, energy = energy, residual @ alone
+        before, energy = energy, float(residual @ alone)
         first = first or energy
         if energy <= max(_TOLERANCE * first, _SETTLED):
             break

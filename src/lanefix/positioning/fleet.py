@@ -44,8 +44,8 @@ def locate_fleet(
     anchors = tables.get(ANCHORS.name)
     if settings.mode == "snapshot" and tables.keys().isdisjoint(RAW_KINDS):
         readings = link_readings(tables[RANGES.name], ledger, False, settings.path_loss)
-        options = {"height_m": settings.height_m, "policy": settings.policy}
-        tabulate_link_snapshots(readings, anchors, tables.get(FIXES.name), ledger, tabulator, **options)
+        fixes, height_m = tables.get(FIXES.name), settings.height_m
+        tabulate_link_snapshots(readings, anchors, fixes, ledger, tabulator, height_m=height_m, policy=settings.policy)
         journeys: Iterable[Journey] = ()
     elif settings.mode != "snapshot" and (RANGES.name in tables or not PROFILES[settings.profile].on_roads):
         fleet = _links(tables, settings, ledger)

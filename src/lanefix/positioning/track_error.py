@@ -68,6 +68,10 @@ def pairs(vectors: Complexes) -> Floats:
     return np.column_stack([vectors.imag, vectors.real])
 
 
+def position_variance(estimates: Estimates) -> Floats:
+    return np.abs(estimates.covariance[:, EAST, EAST] + estimates.covariance[:, NORTH, NORTH])
+
+
 def key_rows(time: Floats, silence_s: Floats, reckoned: Flags | bool = False) -> Integers:
     """The rows to work on: about two a second at most. Without odometry, each is the first after a reading."""
     before_s = np.append(np.inf, silence_s[:-1])

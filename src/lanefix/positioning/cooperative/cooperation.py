@@ -10,9 +10,10 @@ from lanefix.core.geodesy import wrap_degrees
 from lanefix.core.ledger import Ledger
 from lanefix.core.series import Columns, as_datetimes, table_of
 from lanefix.estimation.robust import REJECTED, trust_in
+from lanefix.positioning.cooperative.fleet import Fleet
 from lanefix.positioning.cooperative.links import OBSERVER, OTHER, Ends, Links
 from lanefix.positioning.cooperative.participant import Participant
-from lanefix.positioning.cooperative.rounds import Fleet, run_rounds
+from lanefix.positioning.cooperative.rounds import run_rounds
 from lanefix.positioning.cooperative.together import fit_together
 from lanefix.positioning.cooperative.weighing import Verdict
 from lanefix.positioning.journey import Journey, Unplaced
@@ -34,24 +35,19 @@ def cooperate(
     ledger: Ledger,
 ) -> tuple[list[Journey], pl.DataFrame]:
     """The trips that could be located, in order, and the table that `Solution.links` describes."""
-    profile, policy = PROFILES[settings.profile], settings.policy
-
-    def choose(verdict: Verdict) -> Flags:
-        return policy.chosen(links.table, verdict.residual / links.sigma) if policy else np.ones(len(links), bool)
-
     linked = {
-        number: Participant(trip, links, profile, method.causal)
+        number: Participant(trip, links, PROFILES[settings.profile], method.causal)
         for number, trip in enumerate(trips)
         if isinstance(trip, Unplaced) or trip.vehicle in links.seats
     }
     ends = Ends.of(links, anchors)
-    fleet = Fleet(links, list(linked.values()), ends, choose, method.causal)
+    fleet = Fleet(links, list(linked.values()), ends, settings.policy, method.causal)
     share = 1.0 if method.causal else 0.6  # of the work
     run_rounds(fleet, method.part(0.0, share).progress)
     if not method.causal and fleet.located:
         fit_together(fleet, method.part(share, 1.0).progress)
 
-    verdict, chosen = fleet.verdict, choose(fleet.verdict)
+    verdict, chosen = fleet.verdict, fleet.chosen
     trust = np.nan_to_num(
         (1 - verdict.blocked) * trust_in((verdict.residual / verdict.sigma) ** 2, 0 * links.sigma, _WIDTH)
     )
@@ -64,7 +60,7 @@ def cooperate(
         elif one.member is None:
             ledger.dropped(trip.vehicle, 1, "trips with no fix, whose links never reach three located ends at once")
         else:
-            rows = np.sort(one.taken_seats % max(len(links), 1))
+            rows = np.sort(one.taken_seats % len(links))
             journeys.append(one.journey(links.received[rows[trust[rows] >= REJECTED]]))
     return journeys, _table(links, ends, verdict, trust * chosen)
 

@@ -19,6 +19,7 @@ from lanefix.positioning.track_error import (
     ERROR_STATES,
     NORTH,
     NORTH_RATE,
+    RATE_KEPT,
     TRACK_SENSOR,
     add_error_noise,
     move_error,
@@ -42,7 +43,9 @@ _MEAN_CALM_S, _MEAN_NOISY_S = 200.0, 5.0
 # The further context of a step: what odometry sensed in it, and variances. Those that are ROUGH shrink in smoother
 # modes, which are switched to after LEVEL_S on average, or never if that is 0.
 STEP_EAST, STEP_NORTH, TURNED, TWISTED, TURNING_S, TURN_KEPT, TURN_GAIN = range(ERROR_CONTEXT, ERROR_CONTEXT + 7)
-ROUGH_SLIP, ROUGH_TURN, ROUGH_RATE, LEVEL_S, STEP_CONTEXT = range(TURN_GAIN + 1, TURN_GAIN + 6)
+ROUGH_SLIP, ROUGH_TURN, ROUGH_RATE, LEVEL_S = range(TURN_GAIN + 1, TURN_GAIN + 5)
+# SUSPECTED is 1 at the step from which the ranges may be badly calibrated. At a fresh start, the velocity is RELEASED.
+SUSPECTED, RELEASED_MPS, STEP_CONTEXT = range(LEVEL_S + 1, LEVEL_S + 4)
 # That of a reading: what has happened since it, and the base's motion then. OWN is 1 if the vehicle itself took it, and
 # OBLIQUE is one less the cosine of its bearing. Then come the ends, seen from the path; HEIGHT applies where SLANTED.
 SINCE_S, SINCE_EAST, SINCE_NORTH, SINCE_TWISTED, WHEELS_EAST, WHEELS_NORTH, HEADING, OWN, OBLIQUE = range(9)
@@ -51,6 +54,8 @@ TO_EAST, TO_NORTH, TO_UP, SLANTED, END_CONTEXT = range(5)
 REFERENCE = OTHER + END_CONTEXT
 
 _SCALE_PER_M, _GYRO_BIAS_RAD2_PER_S3, _RANGE_BIAS_M2_PER_S, _HEIGHT_M2_PER_S = 1e-8, 1e-10, 1e-6, 2e-3
+_RELEASED_M, _RELEASED_RAD = 1000.0, 0.3
+BAD_CALIBRATION = (0.025, 1.0, 0.4)  # of the states from RANGE_SCALE on
 # A blocked signal only ever takes a longer way, so a range that is too short is doubted later.
 _RANGE_TOLERANCE = (2.0, 1.0)
 
@@ -83,9 +88,18 @@ def _add_noise(state: Floats, step: Step, covariance: Floats) -> None:
         rate = EAST_RATE + axis
         add_acceleration(covariance, (axis, axis), (rate, rate), roughness * context[ROUGH_RATE], step.dt)
         covariance[axis, axis] += roughness * context[ROUGH_SLIP]
+        if context[RELEASED_MPS] > 0.0:
+            covariance[axis, axis] += _RELEASED_M**2
+            covariance[rate, rate] += context[RELEASED_MPS] ** 2 * context[RATE_KEPT]
+    if context[RELEASED_MPS] > 0.0:
+        covariance[TURN, TURN] += _RELEASED_RAD**2
+        for slot in range(TURN, STATES):  # whatever was learnt while it was lost may be wrong
+            covariance[slot, slot] += state[slot] ** 2
     covariance[TURN, TURN] += context[TURN_GAIN] + roughness * context[ROUGH_TURN]
     covariance[SCALE, SCALE] += _SCALE_PER_M * math.hypot(context[STEP_EAST], context[STEP_NORTH])
     covariance[GYRO_BIAS, GYRO_BIAS] += _GYRO_BIAS_RAD2_PER_S3 * step.dt
+    for slot, bad in enumerate(BAD_CALIBRATION):
+        covariance[RANGE_SCALE + slot, RANGE_SCALE + slot] += context[SUSPECTED] * bad * bad
     covariance[RANGE_BIAS, RANGE_BIAS] += _RANGE_BIAS_M2_PER_S * step.dt
     covariance[HEIGHT, HEIGHT] += _HEIGHT_M2_PER_S * step.dt
 

@@ -15,6 +15,7 @@ from lanefix.ranging.measurements import BEARING, LOG_RANGE, RANGE
 OBSERVER, OTHER, REFERENCE = range(3)
 _ROLES = "vehicle", "other", "reference"
 
+_CAMERA_COSINE = 0.5
 BLOCKED_SHARE = 0.2  # of links, until the data shows otherwise
 _BLOCKED_WEAKER_SIGMAS, _MOST_EVIDENCE = 2.0, 4.0
 _SCATTERED_DB, _DB_PER_EVIDENCE = 8.0, 4.0  # a first path much weaker than the whole signal went through something
@@ -30,7 +31,7 @@ class Links:
     kind: Integers
     value: Floats
     sigma: Floats
-    oblique: Floats  # one less the cosine of a bearing in the same row, else 0
+    oblique: Floats  # one less the cosine of a bearing in the same row, if a camera could see that far; else 0
     signal_evidence: Floats  # the log of how its strength changes the odds of being blocked
     seats: dict[str, Integers]  # of each vehicle and anchor
     party: Integers  # in each seat: its place in `seats`, or -1
@@ -41,7 +42,9 @@ class Links:
         is_strength, is_range = pl.col("kind") == LOG_RANGE, pl.col("kind") == RANGE
         strengths = readings.filter(is_strength).select("row", log_range="value", log_sigma="sigma")
         table = readings.join(strengths, on="row", how="left", maintain_order="left")
-        bearings = readings.filter(pl.col("kind") == BEARING).select("row", oblique=1 - pl.col("value").cos())
+        bearings = readings.filter(pl.col("kind") == BEARING, pl.col("value").cos() > _CAMERA_COSINE).select(
+            "row", oblique=1 - pl.col("value").cos()
+        )
         table = table.join(bearings, on="row", how="left", maintain_order="left")
         if not keep_strengths:
             table = table.filter(~(is_strength & pl.col("row").is_in(readings.filter(is_range)["row"].implode())))
@@ -78,15 +81,19 @@ class Links:
     def has_references(self) -> bool:
         return len(self.party) > 2 * len(self)
 
+    def seats_of(self, name: str) -> Integers:
+        return self.seats.get(name, np.empty(0, np.int64))
+
     def times_of(self, name: str) -> Floats:
         """When the vehicle took part in a reading, in order."""
-        return np.unique(self.time[self.seats[name] % len(self)]) if name in self.seats else np.empty(0)
+        return np.unique(self.time[self.seats_of(name) % len(self)])
 
     @cached_property
     def link(self) -> Integers:
         """A number that readings share if they are of one kind, between the same two."""
         one, other = self.party[self.role(OBSERVER)], self.party[self.role(OTHER)]
-        return (np.minimum(one, other) * len(self.seats) + np.maximum(one, other)) * (LOG_RANGE + 1) + self.kind
+        pair = np.minimum(one, other) * len(self.seats) + np.maximum(one, other)
+        return np.asarray(pair * (LOG_RANGE + 1) + self.kind)
 
     @cached_property
     def by_link(self) -> Integers:
@@ -128,7 +135,7 @@ class Ends:
         for name, north, east, up in zip(
             anchors["anchor"], *(column_of(anchors, c) for c in ("lat", "lon", "height_m")), strict=True
         ):
-            seats = links.seats.get(name, [])
+            seats = links.seats_of(name)
             lon[seats], lat[seats], height[seats], anchored[seats] = np.radians(east), np.radians(north), up, True
         time = np.resize(links.time, count)
         track = Track(time, lon, lat, np.zeros((count, 3)), speed, heading, sigma_heading, anchored.copy())

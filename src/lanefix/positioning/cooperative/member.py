@@ -9,7 +9,7 @@ import numpy as np
 
 from lanefix.core.arrays import Complexes, Flags, Floats, Integers
 from lanefix.core.series import latest
-from lanefix.estimation.events import Events, observations
+from lanefix.estimation.events import Estimates, Events, observations
 from lanefix.estimation.filter import Filter
 from lanefix.estimation.forward import Policy
 from lanefix.positioning.cooperative import link_model as model
@@ -29,9 +29,10 @@ from lanefix.positioning.track_error import (
     between,
     key_rows,
     pairs,
+    position_variance,
 )
 
-_RANGE_BIAS_M, _FORESHORTENING, _BEARING_BIAS_RAD = 0.2, 0.5, 0.01
+_SENSOR_SIGMAS = (0.003, 0.05, 0.01, 0.01)  # of the states from RANGE_SCALE on
 _LAG_SPAN_S = 0.4
 SURVEYED_M = 0.5  # a receiver any worse says less of its height than the anchors around it do
 _HEIGHT_SHARE = 0.6
@@ -47,12 +48,20 @@ class Belief(NamedTuple):
     covariance: Floats  # of the position, as a track's
     modes: Floats
 
+    def calibration(self) -> tuple[Flags, Flags]:
+        """Where it is known whether the ranges' scale and bias are bad, and where their calibration plainly is."""
+        slots = slice(RANGE_SCALE, RANGE_SCALE + len(model.BAD_CALIBRATION))
+        doubt = 3 * np.sqrt(self.variances[:, slots])
+        is_bad = np.abs(self.states[:, slots]) > np.maximum(model.BAD_CALIBRATION, doubt)
+        return np.asarray((doubt < model.BAD_CALIBRATION)[:, :2].all(axis=1)), np.asarray(is_bad.any(axis=1))
+
 
 @dataclass(frozen=True)
 class Member:
     """The journey's track is the base. `jumped` and `wheeled` have a row for each key."""
 
     journey: Journey
+    causal: bool
     keys: Integers  # the rows at which the model steps
     jumped: Complexes
     wheeled: Flags  # whether the base is dead reckoning, which the model turns and scales
@@ -80,12 +89,20 @@ class Member:
         headings = track.time[known], np.unwrap(track.heading[known])
         steps = error.events(base.time, context[:, model.STEP_EAST :])
         heights = np.where(base.variance_m2 < 2 * SURVEYED_M**2, journey.trip.height[keys], np.nan)
-        return cls(journey, keys, error.jumped, np.zeros(len(keys), bool), headings, heights, steps, [], sigmas)
+        return cls(journey, causal, keys, error.jumped, np.zeros(len(keys), bool), headings, heights, steps, [], sigmas)
 
     @cached_property
     def base(self) -> Track:
         """At the keys."""
         return self.journey.trip.track.take(self.keys)
+
+    def suspect_ranges(self, since: float) -> None:
+        self.steps.context[:, model.SUSPECTED] = np.diff(self.base.time >= since, prepend=False)
+
+    def release(self, times: Floats, profile: Profile) -> None:
+        """Let it be anywhere at the keys that follow these times."""
+        self.steps.context[:, model.RELEASED_MPS] = 0.0
+        self.steps.context[np.searchsorted(self.base.time, times), model.RELEASED_MPS] = profile.usual_mps
 
     def start(self) -> Filter:
         # Just before the first key, so that it too opens a step.
@@ -94,16 +111,25 @@ class Member:
         modes = np.append(levels, 0.05 * levels)
         return Filter(LINKED, began, 0 * self.sigmas, np.diag(self.sigmas**2), policy=policy, modes=modes)
 
-    def estimate(self, sights: Sequence[Observed], caution: Floats, causal: bool) -> Belief:
+    def estimate(self, sights: Sequence[Observed], caution: Floats) -> Belief:
         """At each key, the links' share of what is known counts for `caution` times less than the model has it."""
-        sensors = [Observed(self.steps, self.steps.time), *self.fixes, *sights]
-        estimates, _ = Method(causal).estimate(self.start(), sensors, self.base.time, _WIDTHS)
+        estimates = self._estimates(sights)
         variances = np.abs(np.diagonal(estimates.covariance, axis1=1, axis2=2))
-        covariance = Correction.of(estimates, self.jumped).covariance
+        variance_m2 = position_variance(estimates)
         if self.standing_mps is None:
-            own_share = np.minimum(variances[:, [EAST, NORTH]].sum(axis=1) / self.base.variance_m2, 1.0)
-            caution = caution / (1.0 + (caution - 1.0) * own_share)
-        return Belief(estimates.mean, variances, covariance * caution[:, None], estimates.modes)
+            gained = np.maximum(1 / variance_m2 - 1 / self._unaided_m2, 0.0)
+            caution = 1 / (variance_m2 * (1 / self.base.variance_m2 + gained / caution))
+        covariance = Correction.of(estimates, self.jumped).covariance * caution[:, None]
+        return Belief(estimates.mean, variances, covariance, estimates.modes)
+
+    def _estimates(self, sights: Sequence[Observed]) -> Estimates:
+        sensors = [Observed(self.steps, self.steps.time), *self.fixes, *sights]
+        return Method(self.causal).estimate(self.start(), sensors, self.base.time, _WIDTHS if sights else ())[0]
+
+    @cached_property
+    def _unaided_m2(self) -> Floats:
+        """Even with no links the model's variance is below the track's, since it averages the rows again."""
+        return position_variance(self._estimates([]))
 
     def leading_back(self, times: Floats) -> tuple[Integers, Complexes, Floats]:
         """For readings up to the last key: the next key, the base there less the path then, and their own context."""
@@ -124,9 +150,9 @@ class Member:
         events = observations(model.FIX, base.time, pairs(offset), sigma_m, np.nan_to_num(context))
         return Observed(events, np.maximum(received, base.time))
 
-    def track(self, belief: Belief, causal: bool) -> Track:
+    def track(self, belief: Belief) -> Track:
         """At the journey's rows."""
-        base, states, times = self.journey.trip.track, belief.states, self.base.time
+        base, states, times, causal = self.journey.trip.track, belief.states, self.base.time, self.causal
         shift = states[:, NORTH] + 1j * states[:, EAST] - self.jumped
         rate = states[:, NORTH_RATE] + 1j * states[:, EAST_RATE]
         sigma_rate = np.sqrt(belief.variances[:, [EAST_RATE, NORTH_RATE]].mean(axis=1))
@@ -163,6 +189,6 @@ def yaw_rates(headings: tuple[Floats, Floats], times: Floats) -> Floats:
 def first_sigmas(profile: Profile) -> Floats:
     """Of the states that every member has a use for."""
     sigmas = np.zeros(LINKED.size)
-    sigmas[RANGE_SCALE:] = profile.range_scale, _RANGE_BIAS_M, _FORESHORTENING, _BEARING_BIAS_RAD
+    sigmas[RANGE_SCALE:] = _SENSOR_SIGMAS
     sigmas[model.HEIGHT] = _HEIGHT_SHARE * profile.below_anchors_m
     return sigmas

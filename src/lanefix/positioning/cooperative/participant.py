@@ -1,19 +1,22 @@
 """One trip's part in the fleet's estimate, from round to round."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from lanefix.core.arrays import Floats, Integers
+from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.core.series import held, latest, taken
 from lanefix.positioning.cooperative.link_model import HEIGHT, RANGE_SCALE
 from lanefix.positioning.cooperative.links import Ends, Links
 from lanefix.positioning.cooperative.member import Belief, Member
 from lanefix.positioning.cooperative.reckoning import Bearing, Start, first_fix, reckoned_member, stated_bearing
 from lanefix.positioning.cooperative.sights import Seats
-from lanefix.positioning.cooperative.starts import shown_bearing, start_among
+from lanefix.positioning.cooperative.starts import lost_at, shown_bearing, start_among
+from lanefix.positioning.cooperative.weighing import Verdict
 from lanefix.positioning.journey import Journey, Unplaced
+from lanefix.positioning.method import Observed
 from lanefix.positioning.profiles import Profile
 from lanefix.positioning.track import Track
 
@@ -30,11 +33,18 @@ class Participant:
     causal: bool
     member: Member | None = None
     belief: Belief | None = None
+    _miscalibrated_since: float = field(default=np.inf, init=False)
+    _judged_since: float = field(default=np.inf, init=False)  # a later scouting does not overrule an earlier one
+    _lost_rows: list[int] = field(default_factory=list, init=False)
     _beginning: tuple[Start | None, Bearing | None] = field(default=(None, None), init=False)
 
+    @property
+    def has_receiver(self) -> bool:
+        return isinstance(self.trip, Journey)
+
     def seats(self, begin: float, end: float) -> Integers:
-        seats = self.links.seats.get(self.trip.vehicle, np.empty(0, np.int64))
-        time = self.links.time[seats % max(len(self.links), 1)]
+        seats = self.links.seats_of(self.trip.vehicle)
+        time = self.links.time[seats % len(self.links)]
         return seats[(time >= begin) & (time <= end)]
 
     @property
@@ -43,7 +53,7 @@ class Participant:
         assert self.member is not None
         return self.seats(*self.member.base.time[[0, -1]])
 
-    def prepare(self, ends: Ends) -> None:
+    def prepare(self, ends: Ends, among_vehicles: bool = False) -> None:
         """Make its member, or make it anew if its start or heading has now become known sooner."""
         if isinstance(self.trip, Journey):
             self.member = self.member or Member.following(self.trip, self.profile, self.causal)
@@ -53,6 +63,7 @@ class Participant:
         until = min((one.time for one in starts if one), default=self.trip.end)
         if until > self.trip.begin or not any(starts):
             seats = Seats.of(self.links, self.seats(self.trip.begin, until))
+            seats = taken(seats, among_vehicles | ends.anchored[seats.far])
             starts.append(start_among(self.links, seats, ends, self.profile))
         bearings = [bearing, stated_bearing(fixes, self.profile), self.belief and shown_bearing(self.track(), odometry)]
         start = min(filter(None, starts), key=lambda one: one.received, default=None)
@@ -61,9 +72,30 @@ class Participant:
             self._beginning, self.belief = (start, bearing), None
             self.member = reckoned_member(self.trip, start, bearing, self.profile)
 
+    def lost(self, seats: Seats, verdict: Verdict) -> Flags:
+        """Where it had lost its way in this round or any before. A receiver never lets it."""
+        if not self.has_receiver and self.belief is not None:
+            self._lost_rows += seats.row[lost_at(self.links, seats, verdict)].tolist()
+        return np.isin(seats.row, self._lost_rows)
+
+    def estimate(self, sights: Sequence[Observed], caution: Floats, scouting: bool) -> None:
+        """Most ranges are well calibrated, and a free scale would only soak up other errors.
+
+        So it is set free only for `scouting`, and afterwards from the time at which that found it to be bad.
+        """
+        assert self.member is not None
+        self.member.suspect_ranges(-np.inf if scouting else self._miscalibrated_since)
+        self.belief = self.member.estimate(sights, caution)
+        if scouting:
+            times = self.member.base.time if self.causal else np.full(len(self.member.keys), -np.inf)
+            known, bad = self.belief.calibration()
+            unsettled = times < self._judged_since
+            self._miscalibrated_since = times[bad & unsettled].min(initial=self._miscalibrated_since)
+            self._judged_since = times[known].min(initial=self._judged_since)
+
     def track(self) -> Track:
         assert self.member is not None and self.belief is not None
-        return self.member.track(self.belief, self.causal)
+        return self.member.track(self.belief)
 
     def publish(self, ends: Ends) -> None:
         """Put its estimate in its seats."""
@@ -94,7 +126,7 @@ class Participant:
         """With its corrected track. `heard_at` is when each reading that counted became known, in order."""
         assert self.member is not None
         journey, track = self.member.journey, self.track()
-        if isinstance(self.trip, Unplaced):
+        if not self.has_receiver:
             clear = np.where(track.sigma_heading < 1.0, track.heading, np.nan)
             track = replace(track, heading=held(clear, self.causal))
         since_s = track.time - np.append(-np.inf, heard_at)[np.searchsorted(heard_at, track.time, side="right")]

@@ -49,7 +49,8 @@ class Bearing(NamedTuple):
 
 def first_fix(fixes: Fixes) -> Start:
     first = np.argmin(fixes.received)
-    return Start(fixes.time[first], fixes.received[first], *fixes.place[first], 10 * fixes.sigma[first])
+    lon, lat = fixes.place[first]
+    return Start(fixes.time[first], fixes.received[first], lon, lat, 10 * fixes.sigma[first])
 
 
 def stated_bearing(fixes: Fixes, profile: Profile) -> Bearing | None:
@@ -90,6 +91,7 @@ def reckoned_member(unplaced: Unplaced, start: Start, bearing: Bearing | None, p
     sensors: list[Observed] = []
     member = Member(
         journey,
+        unplaced.causal,
         keys,
         np.zeros(len(keys), complex),
         wheeled,
@@ -144,7 +146,7 @@ def _step_context(base: Track, wheeled: Flags, fixes: Fixes, profile: Profile) -
 
 def _fix_sensors(member: Member, fixes: Fixes) -> list[Observed]:
     sigma = _FIX_WHITE_SHARE * np.column_stack([fixes.sigma_east, fixes.sigma_north])
-    places = member.placed(fixes.time, fixes.received, *fixes.place.T, sigma)
+    places = member.placed(fixes.time, fixes.received, np.radians(fixes.lon), np.radians(fixes.lat), sigma)
     aimed = np.isfinite(fixes.heading) & member.wheeled[np.searchsorted(member.base.time, places.events.time)]
     aimed &= fixes.time >= member.headings[0].min(initial=np.inf)
     time, sigma = places.events.time[aimed], np.nan_to_num(fixes.sigma_heading[aimed], nan=_UNSTATED_HEADING_RAD)

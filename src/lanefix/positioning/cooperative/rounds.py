@@ -1,106 +1,61 @@
 """Each vehicle is estimated alone against what the round before said of the others, so the cost is linear.
 
-The first rounds use anchors only. Those estimates owe nothing to any neighbour, so they are safe for all to use. A
-neighbour's later estimate may hold what it learnt from this vehicle, so it is used only where it is surer than this
-vehicle's own, which an echo cannot be.
+Round 0 scouts for badly calibrated ranges. Round 1 uses anchors only: its estimates owe nothing to any neighbour, so
+they are safe for all to use. A neighbour's later estimate may hold what it learnt from this vehicle, so it is used only
+where it is clearly surer than this vehicle's own, which an echo cannot be.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from lanefix.core.arrays import Flags, Floats, Integers
 from lanefix.core.series import taken
+from lanefix.positioning.cooperative.fleet import Fleet
 from lanefix.positioning.cooperative.links import Ends, Links
 from lanefix.positioning.cooperative.participant import Participant
 from lanefix.positioning.cooperative.sights import Seats, sights
-from lanefix.positioning.cooperative.spells import blocked_evidence
 from lanefix.positioning.cooperative.starts import reacquired
-from lanefix.positioning.cooperative.weighing import Comparison, Verdict, blur, compare, judge, news
-from lanefix.positioning.journey import Unplaced
+from lanefix.positioning.cooperative.weighing import Verdict, blur, news
 from lanefix.positioning.track import Track
 
-_ALONE, _WITH_A_RECEIVER, _WITHOUT = 2, 4, 7  # the number of rounds
-
+_SCOUTING, _ALONE, _TOGETHER = range(3)
+_ROUNDS_WITH_A_RECEIVER, _ROUNDS_WITHOUT = 4, 7  # each passes a place on by one more link
+_SURER = 1.5  # in variance
 _LEAST_CAUTION, _READINGS_REMEMBERED = 1.6, 50
-
-Choice = Callable[[Verdict], Flags]
-
-
-class Fleet:
-    """Every participant, with the latest estimate of each link's ends and the verdict that follows from it."""
-
-    def __init__(
-        self, links: Links, participants: Sequence[Participant], ends: Ends, choose: Choice, causal: bool
-    ) -> None:
-        self.links, self.participants, self.ends, self.choose, self.causal = links, participants, ends, choose, causal
-        for one in participants:
-            if not isinstance(one.trip, Unplaced):
-                one.prepare(ends)
-                one.publish(ends)
-        unaided = self._compared()
-        self._evidence = blocked_evidence(links, unaided.residual, unaided.unsure, unaided.line, causal)
-        self._followed, self._curving = np.isfinite(unaided.residual), np.zeros(len(links))
-        self.verdict = judge(links, unaided, self._evidence, self._curving, causal)
-
-    @property
-    def located(self) -> list[Participant]:
-        return [one for one in self.participants if one.member is not None]
-
-    def heights(self, corrected: bool) -> Floats:
-        up_m = np.full(len(self.links.party), np.nan)
-        for one in self.located:
-            one.set_heights(self.ends, up_m, corrected)
-        return up_m
-
-    def publish(self, changed: Sequence[Participant], doubt: float = 1.0, is_first: bool = False) -> None:
-        for one in changed:
-            one.publish(self.ends)
-        compared = self._compared()
-        if is_first:
-            # Only once: an estimate made vaguer by it would ask for more, round after round.
-            self._curving = np.where(self._followed, compared.curving, 0.0)
-        self.verdict = judge(self.links, compared, self._evidence, self._curving, self.causal, doubt)
-
-    def _compared(self) -> Comparison:
-        return compare(self.links, self.ends, np.nan_to_num(self.heights(True)))
 
 
 def run_rounds(fleet: Fleet, progress: Callable[[float], None]) -> None:
-    alone = fleet.ends.copy()
-    rounds = _WITHOUT if any(isinstance(one.trip, Unplaced) for one in fleet.participants) else _WITH_A_RECEIVER
+    rounds = _ROUNDS_WITH_A_RECEIVER if all(one.has_receiver for one in fleet.participants) else _ROUNDS_WITHOUT
     for number in range(rounds):
-        if number == _ALONE:
-            alone = fleet.ends.copy()
-        active = [one for one in fleet.participants if number < _WITH_A_RECEIVER or isinstance(one.trip, Unplaced)]
-        for one in active:
-            one.prepare(alone if number < _ALONE else fleet.ends)
-        active = [one for one in active if one.member is not None]
-        _estimate(fleet, active, alone, number >= _ALONE)
-        fleet.publish(active, is_first=number == 0)
-        progress((number + 1) / rounds)
+        if number <= _TOGETHER:
+            safe = fleet.ends.copy()
+        active = [one for one in fleet.participants if number < _ROUNDS_WITH_A_RECEIVER or not one.has_receiver]
+        up_m, chosen = np.full(len(fleet.links.party), np.nan), fleet.chosen
+        for done, one in enumerate(active):
+            one.prepare(fleet.ends, among_vehicles=number >= _TOGETHER)
+            if one.member is not None:
+                one.set_heights(fleet.ends, up_m, corrected=False)
+                _estimate(fleet, one, safe, number, chosen, up_m)
+            progress((number + done / len(active)) / rounds)
+        (fleet.learn_from_scouts if number == _SCOUTING else fleet.publish)([one for one in active if one.member])
 
 
-def _estimate(fleet: Fleet, active: Sequence[Participant], alone: Ends, together: bool) -> None:
-    links, verdict, up_m = fleet.links, fleet.verdict, fleet.heights(False)
-    chosen, sigma = fleet.choose(verdict), verdict.sigma
-    fresh = news(links, verdict.line, active[0].profile.error_memory_s) if active else sigma
-    for one in active:
-        assert one.member is not None
-        seats = Seats.of(links, one.taken_seats)
-        seats = taken(seats, chosen[seats.row])
-        latest = fleet.ends if together else alone
-        if not together:
-            seats = taken(seats, alone.anchored[seats.far])
-        far, reference = (_safe(latest, alone, seats.own, seat) for seat in (seats.far, seats.reference))
-        shared = blur(links, seats.row, verdict.line[seats.row], far, ~seats.observing)
-        shared += reference.variance_m2 / 2 * (seats.reference != seats.far)
-        widened = np.sqrt(sigma[seats.row] ** 2 + shared / fresh[seats.row])
-        found, waiting = reacquired(one.member, links, seats, latest, one.profile)
-        read, _ = sights(one.member, links, seats, (far, reference), up_m, np.where(waiting, np.nan, widened))
-        caution = _caution(links, seats.row, verdict, one.member.base.time)
-        one.belief = one.member.estimate([found, read], caution, one.causal)
+def _estimate(fleet: Fleet, one: Participant, safe: Ends, number: int, chosen: Flags, up_m: Floats) -> None:
+    assert one.member is not None
+    links, verdict, seats = fleet.links, fleet.verdict, Seats.of(fleet.links, one.taken_seats)
+    # Without a receiver, a vehicle's first round with its neighbours may be its first chance to scout.
+    scouting = number == _SCOUTING or (number == _TOGETHER and not one.has_receiver)
+    with_neighbours = number >= _TOGETHER or (scouting and one.has_receiver)
+    seats = taken(seats, chosen[seats.row] & (with_neighbours | safe.anchored[seats.far]))
+    far, reference = (_usable(fleet.ends, safe, seats.own, seat) for seat in (seats.far, seats.reference))
+    shared = blur(links, seats.row, verdict.line[seats.row], far, ~seats.observing)
+    shared += reference.variance_m2 / 2 * (seats.reference != seats.far)
+    sigma = np.sqrt(verdict.sigma[seats.row] ** 2 + shared / news(links, seats.row, verdict.line, far, one.profile))
+    found, waiting = reacquired(one.member, links, seats, fleet.ends, one.profile, one.lost(seats, verdict))
+    read, _ = sights(one.member, links, seats, (far, reference), up_m, np.where(waiting, np.nan, sigma))
+    one.estimate([found, read], _caution(links, seats.row, verdict, one.member.base.time), scouting)
 
 
 def _caution(links: Links, rows: Integers, verdict: Verdict, times: Floats) -> Floats:
@@ -110,9 +65,8 @@ def _caution(links: Links, rows: Integers, verdict: Verdict, times: Floats) -> F
     return np.append(1.0, _LEAST_CAUTION / np.minimum(scatter.to_numpy(), 1.0))[known]
 
 
-def _safe(latest: Ends, alone: Ends, own: Integers, seats: Integers) -> Track:
-    track, mine = alone.track.take(seats), latest.track.take(own)
-    newer = latest.track.take(seats)
-    surer = np.isfinite(newer.lon) & (np.isnan(mine.lon) | (newer.variance_m2 < mine.variance_m2))
+def _usable(latest: Ends, safe: Ends, own: Integers, seats: Integers) -> Track:
+    track, mine, newer = safe.track.take(seats), latest.track.take(own), latest.track.take(seats)
+    surer = np.isfinite(newer.lon) & (np.isnan(mine.lon) | (_SURER * newer.variance_m2 < mine.variance_m2))
     track.put(surer, newer.take(surer))
     return track

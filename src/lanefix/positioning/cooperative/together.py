@@ -12,9 +12,9 @@ from lanefix.estimation import joint
 from lanefix.estimation.events import merge
 from lanefix.estimation.filter import Filter
 from lanefix.estimation.robust import trust_in
+from lanefix.positioning.cooperative.fleet import Fleet
 from lanefix.positioning.cooperative.link_model import FIRST_LINK, LINKED, READING_NOISE
 from lanefix.positioning.cooperative.participant import Participant
-from lanefix.positioning.cooperative.rounds import Fleet
 from lanefix.positioning.cooperative.sights import Seats, sights
 from lanefix.positioning.track_error import EAST, EAST_RATE, NORTH, NORTH_RATE
 from lanefix.ranging.measurements import CLOSING_SPEED
@@ -37,7 +37,7 @@ def fit_together(fleet: Fleet, progress: Callable[[float], None]) -> None:
     windows = list(_windows(located))
     for done, (width, doubt) in enumerate(_WIDTHS_AND_DOUBTS, 1):
         up_m = fleet.heights(False)
-        sigma = np.where(fleet.choose(fleet.verdict), fleet.verdict.sigma, np.nan)
+        sigma = np.where(fleet.chosen, fleet.verdict.sigma, np.nan)
         changes = [_solve(fleet, parts, up_m, sigma, width) for parts, _ in windows]
         for (parts, (begin, end)), change in zip(windows, changes, strict=True):
             for (one, keys), rows in zip(parts, change, strict=True):

@@ -11,6 +11,7 @@ from lanefix.core.arrays import Complexes, Flags, Floats, Integers
 from lanefix.core.jit import compiled
 from lanefix.core.series import running_median
 from lanefix.positioning.cooperative.links import BLOCKED_SHARE, OBSERVER, OTHER, REFERENCE, Ends, Links
+from lanefix.positioning.profiles import Profile
 from lanefix.positioning.track import Track
 from lanefix.positioning.track_error import pairs
 from lanefix.ranging import measurements
@@ -23,7 +24,7 @@ _NOISE_BOUNDS = {True: (0.3, 2.0), False: (0.15, 10.0)}  # times the sigma, by w
 _SPELL_S = 2.0
 _BLOCKED_BOUNDS = (0.002, 0.5)
 _CURVING_LASTS = 12.0
-_FIRST_LOOK = 0.15
+_FIRST_LOOK = 0.3
 
 
 class Comparison(NamedTuple):
@@ -39,6 +40,7 @@ class Verdict(NamedTuple):
     """A row for each reading."""
 
     residual: Floats
+    unsure: Floats
     line: Complexes
     noise: Floats  # the sigma of a clear link
     blocked: Floats  # the probability
@@ -71,7 +73,7 @@ def judge(
     blocked = _blocked(links, residual / noise, doubt * unsure / noise**2, evidence, causal)
     detour = _MEAN_DETOUR_SIGMAS * blocked / np.maximum(1.0 - blocked, 1e-6)
     sigma = np.hypot(noise * np.hypot(1.0, detour), _CURVING_LASTS * doubt * np.nan_to_num(curving))
-    return Verdict(residual, line, noise, blocked, sigma)
+    return Verdict(residual, unsure, line, noise, blocked, sigma)
 
 
 @compiled
@@ -110,12 +112,16 @@ def blur(links: Links, rows: Integers, line: Complexes, end: Track, observing: F
     return np.select([kind == one for one in by_kind], list(by_kind.values()), along)
 
 
-def news(links: Links, line: Complexes, memory_s: float) -> Floats:
-    """The share of a neighbour's error that each reading meets afresh. All the looks at one error add up to one."""
-    before, _ = links.neighbours
-    swept = np.nan_to_num(np.abs(np.angle(line * np.conj(line[before]))))
-    share = np.abs(links.time - links.time[before]) / (2 * memory_s) + swept / np.pi
-    return np.where(before == np.arange(len(links)), _FIRST_LOOK, np.clip(share, 1e-3, _FIRST_LOOK))
+def news(links: Links, rows: Integers, line: Complexes, far: Track, profile: Profile) -> Floats:
+    """The share of a neighbour's error that each reading meets afresh, so that many looks at it count as one.
+
+    A new direction shows another side of the error. A large error has taken long to gather, and lasts as long.
+    """
+    before = links.neighbours[0][rows]
+    swept = np.nan_to_num(np.abs(np.angle((line[rows] * np.conj(line[before])) ** 2))) / 2
+    share = np.abs(links.time[rows] - links.time[before]) / (2 * profile.error_memory_s) + swept / np.pi
+    share /= np.maximum(far.variance_m2 / (2 * profile.usual_error_m**2), 1.0)
+    return np.where(before == rows, _FIRST_LOOK, np.clip(share, 1e-6, _FIRST_LOOK))
 
 
 def _noise_level(links: Links, residual: Floats, unsure: Floats, causal: bool) -> Floats:
@@ -149,7 +155,6 @@ def _blocked(links: Links, residual: Floats, unsure: Floats, evidence: Floats, c
     share, blocked = np.full(ranges.sum(), BLOCKED_SHARE), np.zeros(len(links))
     for _ in range(4):
         blocked[ranges] = expit(logit(share) + evidence[ranges])
-        window = {"window_size": _NOISE_MEMORY, "min_samples": _FEWEST_FOR_NOISE, "center": not causal}
-        seen = pl.Series(blocked[ranges]).rolling_mean(**window).fill_null(BLOCKED_SHARE)
-        share = seen.clip(*_BLOCKED_BOUNDS).to_numpy()
+        seen = pl.Series(blocked[ranges]).rolling_mean(_NOISE_MEMORY, min_samples=_FEWEST_FOR_NOISE, center=not causal)
+        share = seen.fill_null(BLOCKED_SHARE).clip(*_BLOCKED_BOUNDS).to_numpy()
     return blocked

@@ -14,7 +14,16 @@ from lanefix.positioning.on_road.alignment import Alignment
 from lanefix.positioning.on_road.lane_model import ACROSS, BESIDE, LANE_KEEPING, MAP_SHIFT, Habits
 from lanefix.positioning.on_road.swerves import swerves
 from lanefix.positioning.track import Track
-from lanefix.positioning.track_error import EAST, EAST_RATE, NORTH, NORTH_RATE, Correction, TrackError, pairs
+from lanefix.positioning.track_error import (
+    EAST,
+    EAST_RATE,
+    NORTH,
+    NORTH_RATE,
+    Correction,
+    TrackError,
+    pairs,
+    position_variance,
+)
 
 _SURE_OF_ROAD = 0.8
 _READING_EVERY_M = 8.0  # a driver's weaving is alike over shorter distances
@@ -53,7 +62,7 @@ def keep_lanes(track: Track, smooth_path: Flags, road: Alignment, causal: bool) 
         return Method(causal).estimate(_start(track), sensors, track.time, ())[0]
 
     # Even with no reading of the road the ellipse shrinks, since the track's rows are averaged again. That is undone.
-    unaided_m2 = estimated(read[:0]).covariance[:, [EAST, NORTH], [EAST, NORTH]].sum(axis=1)
+    unaided_m2 = position_variance(estimated(read[:0]))
     estimates = estimated(read)
     correction = Correction.of(estimates, error.jumped)
     correction.covariance[:] *= np.maximum(track.variance_m2 / unaided_m2, 1.0)[:, None]
