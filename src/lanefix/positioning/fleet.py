@@ -42,8 +42,11 @@ def locate_fleet(
     """`tables` are as the readers give them."""
     method, tabulator, links = Method(settings.causal, progress), Tabulator(), None
     anchors = tables.get(ANCHORS.name)
+    if anchors is not None and RANGES.name not in tables:
+        ledger.dropped(ANCHORS.name, len(anchors), "anchors, since no ranges were given")
     if settings.mode == "snapshot" and tables.keys().isdisjoint(RAW_KINDS):
         readings = link_readings(tables[RANGES.name], ledger, False, settings.path_loss)
+        ledger.dropped("odometry", len(tables.get("odometry", ())), "odometry rows, which snapshot mode does not use")
         fixes, height_m = tables.get(FIXES.name), settings.height_m
         tabulate_link_snapshots(readings, anchors, fixes, ledger, tabulator, height_m=height_m, policy=settings.policy)
         journeys: Iterable[Journey] = ()

@@ -1,6 +1,6 @@
 """One vehicle: its readings screened, cut into trips and followed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ from lanefix.core.ledger import Ledger
 from lanefix.core.trips import trip_starts
 from lanefix.estimation.robust import REJECTED
 from lanefix.positioning import schedule, screening
-from lanefix.positioning.journey import Journey, Unplaced, with_close_rows
+from lanefix.positioning.journey import ROW_PERIOD_S, Journey, Unplaced, with_close_rows
 from lanefix.positioning.method import Method
 from lanefix.positioning.noise import usual_error_m
 from lanefix.positioning.pieces import follow_in_pieces
@@ -26,6 +26,7 @@ from lanefix.satellites import Ranges
 
 LATEST_S = 30.0  # causal mode has no use for a row that takes longer than this to arrive
 _FRESH_S = 3.0
+_SPARSE_S, _FEWEST_FIXES = 5.0, 5
 _SET_ASIDE = {
     FROZEN: "fixes that repeat a position while the vehicle moves on",
     STRAY: "fixes too far from the others to be driven to",
@@ -65,11 +66,13 @@ class Vehicle:
             sensors, rows = everything.during(begin, end), slice(*np.searchsorted(fixes.time, [begin, end]))
             usable = fixes.time[rows][verdicts[rows] == USED]
             link_times = self.link_times[slice(*np.searchsorted(self.link_times, [begin, end]))]
-            if ranges is None and self._beyond_the_car_models(len(usable), len(link_times)):
+            if ranges is None and self._beyond_the_car_models(usable, link_times):
                 trips.append(self._unplaced(sensors, verdicts[rows] == USED, link_times))
                 continue
             unused = max(np.searchsorted(one.time, usable[0] - 1 if len(usable) else end) for one in sensors.odometry)
-            self.ledger.dropped(self.name, unused, "odometry rows before a trip's first fix")
+            lead = self._lead(sensors, verdicts[rows] == USED, link_times)
+            self.ledger.dropped(self.name, 0 if lead else unused, "odometry rows before a trip's first fix")
+            trips += lead
             if len(usable):
                 method = self.method.part(rows.start / len(fixes), rows.stop / len(fixes))
                 trips.append(self._follow(sensors, verdicts[rows], link_times, method))
@@ -85,8 +88,25 @@ class Vehicle:
         self.tabulator.add_fixes(fix_table, verdicts)
         return trips
 
-    def _beyond_the_car_models(self, fixes: int, links: int) -> bool:
-        return fixes + links > 0 and ((links > 0 and fixes < 2) or not PROFILES[self.settings.profile].on_roads)
+    def _beyond_the_car_models(self, fix_times: Floats, link_times: Floats) -> bool:
+        """A track from scant fixes cuts corners, and errs too suddenly for links to correct it."""
+        fixes, links, gaps = len(fix_times), len(link_times), np.diff(fix_times)
+        if not PROFILES[self.settings.profile].on_roads:
+            return fixes + links > 0
+        if not links or fixes < 2:
+            return links > 0
+        if self.method.causal:  # settled by the second fix, so that later rows cannot change it
+            return bool(gaps[0] > _SPARSE_S and link_times[0] < fix_times[1])
+        return links > fixes and (fixes < _FEWEST_FIXES or bool(np.median(gaps) > _SPARSE_S))
+
+    def _lead(self, sensors: Sensors, used: Flags, link_times: Floats) -> list[Unplaced]:
+        """The stretch in which links come well before the first fix, as on the way out of a car park."""
+        first = sensors.fixes.received[used].min(initial=np.inf)
+        if not len(link_times) or link_times[0] > first - _SPARSE_S:
+            return []
+        before = sensors.during(-np.inf, first)
+        lead = self._unplaced(before, np.zeros(len(before.fixes), bool), link_times[link_times < first])
+        return [replace(lead, end=first - ROW_PERIOD_S, leads=True) if used.any() else lead]
 
     def _unplaced(self, sensors: Sensors, used: Flags, link_times: Floats) -> Unplaced:
         sensors = sensors._replace(fixes=sensors.fixes.take(used))
@@ -127,7 +147,9 @@ class Vehicle:
         epochs = Readings(ranges.time, ranges.received) if ranges else fixes.take(slice(used[0], None))
         end = max(begin, *link_times[-1:], *(readings.time[-1] for readings in (epochs, *odometry) if len(readings)))
         asked = schedule.rows(epochs.time, begin, end, self.settings.rate_hz, method.causal)
-        times, shown = with_close_rows(*asked, begin, end) if len(link_times) else asked
+        # Shorter steps change an estimate a little, so causal ones wait for the first link.
+        close_from = max([begin, *link_times[:1]]) if method.causal else begin
+        times, shown = with_close_rows(*asked, close_from, end) if len(link_times) else asked
 
         trip = follow_in_pieces(Sensors(fixes.take(used), ranges, odometry), times, method, self.ledger, self.name)
         if ranges is None:

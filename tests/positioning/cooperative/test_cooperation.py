@@ -247,3 +247,65 @@ def test_in_the_town_ranging_helps_and_ellipses_stay_honest():
     )
     assert helped.rmse_m < 0.7 * alone.rmse_m
     assert 88 < helped.inside_95_percent < 99
+
+
+DRIVE = Drive(LOOP)
+MASTS = masts_around(DRIVE)
+ANCHORS, HEARD = anchor_table(MASTS), links("car", DRIVE, MASTS)
+FIXES, ODOMETRY = named("car", DRIVE.fixes(columns=VELOCITY), DRIVE.odometry())
+
+
+def dropped(solution, words):
+    return sum(entry.count for entry in solution.ledger if words in entry.reason)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("period_s", [10, 30])
+def test_links_carry_a_vehicle_between_sparse_fixes(mode, period_s):
+    table = lanefix.locate([FIXES[::period_s], ODOMETRY, HEARD, ANCHORS], mode, rate=1).table
+    assert DRIVE.rmse(table) < 0.6
+    assert inside_percent(DRIVE, table) > 75
+
+
+def test_odometry_counts_after_only_two_fixes():
+    assert DRIVE.rmse(lanefix.locate([FIXES[:2], ODOMETRY, HEARD, ANCHORS]).table) < 0.15
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("rate", [None, 5])
+def test_a_trip_begins_with_links_that_come_before_its_first_fix(mode, rate):
+    solution = lanefix.locate([FIXES[30:], ODOMETRY, HEARD, ANCHORS], mode, rate=rate)
+    table = solution.table
+    assert len(solution.trips) == 1 and len(table) >= 65 * (rate or 1)
+    assert table["time"].is_sorted() and table["time"].is_unique().all()
+    assert DRIVE.rmse(table) < 0.8
+    assert solution.figures()["distance_m"] == pytest.approx(DRIVE.distance_m, rel=0.05)
+
+
+def test_links_that_cannot_place_a_vehicle_before_its_first_fix_are_counted():
+    solution = lanefix.locate([FIXES[30:], HEARD.filter(other="m0"), ANCHORS])
+    assert len(solution.table) == len(FIXES[30:])
+    assert dropped(solution, "before a first fix") == 1
+
+
+def test_a_later_first_fix_leaves_causal_rows_as_they_were():
+    whole = lanefix.locate([FIXES[30:], ODOMETRY, HEARD, ANCHORS], "causal").table
+    part = lanefix.locate([ODOMETRY.filter(during(0, 25)), HEARD.filter(during(0, 25)), ANCHORS], "causal").table
+    assert between(part, 0, 24.5).equals(between(whole, 0, 24.5))
+
+
+@pytest.mark.parametrize("period_s", [1, 10])
+def test_later_links_leave_causal_rows_as_they_were(period_s):
+    own = [FIXES[::period_s], ODOMETRY]
+    alone, helped = (
+        DRIVE.errors(between(lanefix.locate(inputs, "causal").table, 0, 30))
+        for inputs in (own, [*own, HEARD.filter(during(30, 99)), ANCHORS])
+    )
+    assert helped == pytest.approx(alone, abs=1e-6)
+
+
+def test_inputs_that_go_unused_are_counted():
+    assert dropped(lanefix.locate([FIXES, ANCHORS]), "no ranges") == len(ANCHORS)
+    assert dropped(lanefix.locate([ODOMETRY, HEARD, ANCHORS], "snapshot"), "odometry rows") == len(ODOMETRY)
+    no_gyro = ODOMETRY.drop("yaw_rate_radps")
+    assert dropped(lanefix.locate([no_gyro, HEARD, ANCHORS]), "odometry rows") == len(ODOMETRY)

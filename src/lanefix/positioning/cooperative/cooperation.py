@@ -52,17 +52,31 @@ def cooperate(
         (1 - verdict.blocked) * trust_in((verdict.residual / verdict.sigma) ** 2, 0 * links.sigma, _WIDTH)
     )
     _account(links, ends, verdict, trust, chosen, ledger)
-    journeys = []
+    journeys: list[Journey] = []
     for number, trip in enumerate(trips):
         if (one := linked.get(number)) is None:
             assert isinstance(trip, Journey)
             journeys.append(trip)
         elif one.member is None:
-            ledger.dropped(trip.vehicle, 1, "trips with no fix, whose links never reach three located ends at once")
+            what = "stretches before a first fix" if _leads(one) else "trips with no fix"
+            ledger.dropped(
+                trip.vehicle, 1, f"{what}, whose links never reach three located ends at once, not in a line"
+            )
         else:
             rows = np.sort(one.taken_seats % len(links))
-            journeys.append(one.journey(links.received[rows[trust[rows] >= REJECTED]]))
+            journey = one.journey(links.received[rows[trust[rows] >= REJECTED]])
+            if isinstance(one.trip, Unplaced) and not journey.trip.reckoned.any():
+                unused = max(map(len, one.trip.sensors.odometry))
+                ledger.dropped(
+                    trip.vehicle, unused, "odometry rows, for want of a speed, a yaw rate or a first heading"
+                )
+            before = linked.get(number - 1)
+            journeys.append(journey.after(journeys.pop()) if before and before.member and _leads(before) else journey)
     return journeys, _table(links, ends, verdict, trust * chosen)
+
+
+def _leads(one: Participant) -> bool:
+    return isinstance(one.trip, Unplaced) and one.trip.leads
 
 
 def _account(links: Links, ends: Ends, verdict: Verdict, trust: Floats, chosen: Flags, ledger: Ledger) -> None:

@@ -126,7 +126,11 @@ class Participant:
         """With its corrected track. `heard_at` is when each reading that counted became known, in order."""
         assert self.member is not None
         journey, track = self.member.journey, self.track()
-        if not self.has_receiver:
+        if self.has_receiver:
+            # The model averages a track again, so rows that no link has reached keep the receiver's own.
+            unaided = (track.time < heard_at.min(initial=np.inf)) & (self.causal or not len(heard_at))
+            track.put(unaided, journey.trip.track.take(unaided))
+        else:
             clear = np.where(track.sigma_heading < 1.0, track.heading, np.nan)
             track = replace(track, heading=held(clear, self.causal))
         since_s = track.time - np.append(-np.inf, heard_at)[np.searchsorted(heard_at, track.time, side="right")]
