@@ -129,5 +129,3 @@ def _check_kinds(kinds: Set[str], files: Sequence[Path], settings: Settings, led
     for option, given in ("--path-loss", settings.path_loss), ("--policy", settings.policy):
         if given is not None and "ranges" not in kinds:
             ledger.assumed(option, "not to apply, since the inputs hold no ranges")
-    if "anchors" in kinds and "ranges" not in kinds:
-        ledger.assumed("anchors", "not to apply, since the inputs hold no ranges")

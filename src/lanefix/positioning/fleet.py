@@ -12,12 +12,9 @@ from lanefix.core.errors import InputError
 from lanefix.core.ledger import Ledger
 from lanefix.core.series import stretches
 from lanefix.core.tables import ANCHORS, FIXES, RANGES, Schema
-from lanefix.positioning.cooperative.cooperation import cooperate
 from lanefix.positioning.cooperative.links import Links
 from lanefix.positioning.journey import Journey, Unplaced
-from lanefix.positioning.link_snapshots import tabulate_link_snapshots
 from lanefix.positioning.method import Method
-from lanefix.positioning.on_road.correction import follow_roads
 from lanefix.positioning.profiles import PROFILES
 from lanefix.positioning.raw import RAW_KINDS, Raw
 from lanefix.positioning.settings import Settings
@@ -45,12 +42,16 @@ def locate_fleet(
     if anchors is not None and RANGES.name not in tables:
         ledger.dropped(ANCHORS.name, len(anchors), "anchors, since no ranges were given")
     if settings.mode == "snapshot" and tables.keys().isdisjoint(RAW_KINDS):
+        from lanefix.positioning.link_snapshots import tabulate_link_snapshots  # SciPy is slow to import.
+
         readings = link_readings(tables[RANGES.name], ledger, False, settings.path_loss)
         ledger.dropped("odometry", len(tables.get("odometry", ())), "odometry rows, which snapshot mode does not use")
         fixes, height_m = tables.get(FIXES.name), settings.height_m
         tabulate_link_snapshots(readings, anchors, fixes, ledger, tabulator, height_m=height_m, policy=settings.policy)
         journeys: Iterable[Journey] = ()
     elif settings.mode != "snapshot" and (RANGES.name in tables or not PROFILES[settings.profile].on_roads):
+        from lanefix.positioning.cooperative.cooperation import cooperate
+
         fleet = _links(tables, settings, ledger)
         trips = list(_trips(tables, fleet, settings, method.part(0.0, 0.5), ledger, tabulator))
         known = _NO_ANCHORS if anchors is None else anchors
@@ -130,6 +131,8 @@ def _tabulate(journeys: Iterable[Journey], settings: Settings, tabulator: Tabula
         name, trip, lanes = journey.vehicle, journey.trip, list[pl.Series]()
         counts[name] += 1
         if (roads := settings.roads) is not None:
+            from lanefix.positioning.on_road.correction import follow_roads
+
             on_road = follow_roads(roads, trip.track, trip.reckoned, journey.silence_s, settings.causal)
             trip, lanes = replace(trip, track=on_road.track), on_road.columns
             routes.append(MatchedTrip(name, counts[name], on_road.trace, on_road.matched))

@@ -158,6 +158,14 @@ def test_range_scale_and_bias_are_learnt(mode, scale, bias_m):
     assert drive.rmse(between(lanefix.locate(inputs, mode).table, 30, 70)) < 0.4
 
 
+def test_no_calibration_is_invented_for_a_vehicle_parked_among_three_anchors():
+    drive = Drive([(3600, 0, 0)])
+    masts = masts_around(parked(48.0003, 11.0), 3)
+    for mast in masts.values():
+        mast.time = np.linspace(drive.time[0], drive.time[-1], len(mast.time))
+    assert drive.rmse(lanefix.locate([links("car", drive, masts, rate=1.0), anchor_table(masts)]).table) < 0.4
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_a_blocked_link_is_discounted_and_counted(mode):
     drive = Drive(LOOP)

@@ -23,7 +23,7 @@ _POSSIBLE = {
     **dict.fromkeys(("toa_s", "sigma_toa_s", "sigma_tdoa_s"), (_TINY, _LONGEST_FLIGHT_S)),
     **dict.fromkeys(("rss_dbm", "first_path_dbm"), (-200.0, -_TINY)),
     "tdoa_s": (-_LONGEST_FLIGHT_S, _LONGEST_FLIGHT_S),
-    "bearing_deg": (-360.0, 360.0),
+    "bearing_deg": (-720.0, 720.0),
     "doppler_hz": (-1e6, 1e6),
     "carrier_hz": (1e6, 1e12),
     "sigma_bearing_deg": (_TINY, 360.0),

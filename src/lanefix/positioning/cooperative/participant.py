@@ -19,8 +19,10 @@ from lanefix.positioning.journey import Journey, Unplaced
 from lanefix.positioning.method import Observed
 from lanefix.positioning.profiles import Profile
 from lanefix.positioning.track import Track
+from lanefix.ranging.measurements import RANGE
 
 _ANCHORS_REMEMBERED = 12  # readings
+_YARDSTICK_SIGMAS = 25.0
 
 
 @dataclass
@@ -78,7 +80,7 @@ class Participant:
             self._lost_rows += seats.row[lost_at(self.links, seats, verdict)].tolist()
         return np.isin(seats.row, self._lost_rows)
 
-    def estimate(self, sights: Sequence[Observed], caution: Floats, scouting: bool) -> None:
+    def estimate(self, sights: Sequence[Observed], caution: Floats, scouting: bool, ends: Ends) -> None:
         """Most ranges are well calibrated, and a free scale would only soak up other errors.
 
         So it is set free only for `scouting`, and afterwards from the time at which that found it to be bad.
@@ -89,9 +91,30 @@ class Participant:
         if scouting:
             times = self.member.base.time if self.causal else np.full(len(self.member.keys), -np.inf)
             known, bad = self.belief.calibration()
-            unsettled = times < self._judged_since
+            unsettled = (times < self._judged_since) & self._has_a_yardstick(ends)
             self._miscalibrated_since = times[bad & unsettled].min(initial=self._miscalibrated_since)
             self._judged_since = times[known].min(initial=self._judged_since)
+
+    def _has_a_yardstick(self, ends: Ends) -> Flags:
+        """At each key, whether anything gives a true length to hold the ranges against.
+
+        A receiver does. Otherwise far ends must lie well apart or have bearings, and with no fix it must have moved.
+        """
+        assert self.member is not None and self.belief is not None
+        keys, seats = self.member.base.time, Seats.of(self.links, self.taken_seats)
+        seats = taken(seats, (self.links.kind[seats.row] == RANGE) & np.isfinite(ends.track.lon[seats.far]))
+        if isinstance(self.trip, Journey) or not len(seats.row):
+            return np.full(len(keys), self.has_receiver)
+        needed_m = _YARDSTICK_SIGMAS * self.links.sigma[seats.row[0]]
+        apart = ends.track.take(seats.far).apart_m(ends.track.take(seats.far[:1])) > needed_m
+        apart |= self.links.oblique[seats.row] > 0
+        track = self.track()
+        moved = track.apart_m(track.take(slice(1))) > needed_m
+        since = max(
+            self.links.received[seats.row[apart]].min(initial=np.inf),
+            min(track.time[moved].min(initial=np.inf), self.trip.sensors.fixes.received.min(initial=np.inf)),
+        )
+        return np.asarray(keys >= since if self.causal else np.full(len(keys), since < np.inf))
 
     def track(self) -> Track:
         assert self.member is not None and self.belief is not None

@@ -55,7 +55,7 @@ def _estimate(fleet: Fleet, one: Participant, safe: Ends, number: int, chosen: F
     sigma = np.sqrt(verdict.sigma[seats.row] ** 2 + shared / news(links, seats.row, verdict.line, far, one.profile))
     found, waiting = reacquired(one.member, links, seats, fleet.ends, one.profile, one.lost(seats, verdict))
     read, _ = sights(one.member, links, seats, (far, reference), up_m, np.where(waiting, np.nan, sigma))
-    one.estimate([found, read], _caution(links, seats.row, verdict, one.member.base.time), scouting)
+    one.estimate([found, read], _caution(links, seats.row, verdict, one.member.base.time), scouting, fleet.ends)
 
 
 def _caution(links: Links, rows: Integers, verdict: Verdict, times: Floats) -> Floats:

@@ -33,7 +33,8 @@ _TURN_RAD, _U_TURN_RAD = 0.7, 2.5
 _MAP_MEMORY_M, _LANE_MEMORY_M = 300.0, 400.0
 _RENEWED_BY_NEW_LANES = 0.5
 _FULL_EFFECT_M, _NO_EFFECT_M = 100.0, 300.0  # from the nearest reading
-_SMOOTHED_EVIDENCE = 0.7  # smoothing carries a lane back through the modes alone, which makes it too sure
+_SMOOTHED_EVIDENCE = 0.45  # smoothing carries a lane back through the modes alone, which makes it too sure
+_MISSED_CHANGE = 0.12  # without odometry, the chance that the lane is left open by a change that passed for drift
 
 
 class Keeping(NamedTuple):
@@ -69,7 +70,7 @@ def keep_lanes(track: Track, smooth_path: Flags, road: Alignment, causal: bool) 
     nearest, unread_m = _nearest_reading(read, driven_m, causal)
     effect = np.interp(unread_m, (_FULL_EFFECT_M, _NO_EFFECT_M), (1.0, 0.0))
     in_lane = _lane_probabilities(estimates, road, correction.shift, nearest, unread_m)
-    return Keeping(*correction, effect, in_lane if causal else _tempered(in_lane))
+    return Keeping(*correction, effect, in_lane if causal else _tempered(in_lane, road, smooth_path))
 
 
 def _start(track: Track) -> Filter:
@@ -139,6 +140,8 @@ def _lane_probabilities(
     return np.asarray(keeping + (1.0 - keeping.sum(axis=1, keepdims=True)) * shares)
 
 
-def _tempered(in_lane: Floats) -> Floats:
+def _tempered(in_lane: Floats, road: Alignment, smooth_path: Flags) -> Floats:
     softer = np.maximum(in_lane, 0.0) ** _SMOOTHED_EVIDENCE
-    return np.asarray(softer * in_lane.sum(axis=1, keepdims=True) / np.maximum(softer.sum(axis=1, keepdims=True), 1e-9))
+    softer /= np.maximum(softer.sum(axis=1, keepdims=True), 1e-9)
+    softer += _MISSED_CHANGE * ~smooth_path[:, None] * (road.even_shares() - softer)
+    return np.asarray(softer * in_lane.sum(axis=1, keepdims=True))
