@@ -108,6 +108,6 @@ def test_one_sensor_drawing_more_numbers_changes_no_other(town, monkeypatch):
     changed = town_module.build_town(1)
     assert not changed.gnss.equals(town.gnss)
     assert changed.sensor_errors.equals(town.sensor_errors)
-    # The first fix decides where odometry begins, so compare from a time when every vehicle has had one.
-    late = pl.col("time").dt.minute() >= 1
-    assert changed.odometry.filter(late).equals(town.odometry.filter(late))
+    # The fixes decide where odometry begins and ends, so compare the time that every vehicle logs.
+    logged = pl.col("time").dt.minute().is_between(1, 3)
+    assert changed.odometry.filter(logged).equals(town.odometry.filter(logged))

@@ -20,6 +20,7 @@ from lanefix.simulation.traffic import Motion, simulate_traffic
 _VEHICLES = 60
 _CONNECTED = 30
 _DURATION_S = 300
+_LOGGED_AFTER_FIX = pl.duration(seconds=2)
 _HIDDEN = ("true_range_m", "blocked")
 
 
@@ -56,17 +57,21 @@ def build_town(seed: int) -> Town:
     odometry, errors = simulate_odometry(connected, _stream(seed, "odometry"))
     links = simulate_ranges(streets, connected, _stream(seed, "ranges"))
 
-    # Logging begins at the first fix: a vehicle that starts in the tunnel could not be located before it.
-    first_fix, last_reading = _time_of(pl.min("time"), gnss), _time_of(pl.max("time"), odometry)
-    other_first_fix = _time_of(pl.min("time"), gnss, "other")
-    links = links.filter(pl.col("time") >= pl.max_horizontal(first_fix, other_first_fix))
+    # Logs span the fixes, so that a receiver alone can be scored on all the truth, though a run may end in the tunnel.
+    first_fix, last_fix = (_time_of(summary("time"), gnss) for summary in (pl.min, pl.max))
+    odometry = odometry.filter(pl.col("time").is_between(first_fix, last_fix + _LOGGED_AFTER_FIX))
+    logging, other_logging = (
+        pl.col("time").is_between(_time_of(pl.min("time"), gnss, end), _time_of(pl.max("time"), odometry, end))
+        for end in ("vehicle", "other")
+    )
+    links = links.filter(logging, other_logging.fill_null(True))
     return Town(
         streets=streets,
         gnss=gnss,
-        odometry=odometry.filter(pl.col("time") >= first_fix),
+        odometry=odometry,
         ranges=links.drop(_HIDDEN),
         anchors=anchor_table(streets),
-        truth=_truth_table(connected).filter(pl.col("time").is_between(first_fix, last_reading)),
+        truth=_truth_table(connected).filter(logging),
         link_truth=links.select("vehicle", "time", "other", *_HIDDEN),
         sensor_errors=pl.DataFrame({"vehicle": connected.vehicles, **vars(errors)}),
         traffic=traffic,

@@ -158,6 +158,15 @@ def test_range_scale_and_bias_are_learnt(mode, scale, bias_m):
     assert drive.rmse(between(lanefix.locate(inputs, mode).table, 30, 70)) < 0.4
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_arrival_times_from_an_unsynchronised_clock_give_no_confident_track(mode):
+    drive = Drive(LOOP)
+    masts = masts_around(drive, 5)
+    heard = links("car", drive, masts, ["toa_s"]).with_columns(pl.col("toa_s") + 1e-6)
+    table = lanefix.locate([*named("car", true_start(drive)), heard, anchor_table(masts)], mode).table
+    assert inside_percent(drive, between(table, 5, 66)) > 60
+
+
 def test_no_calibration_is_invented_for_a_vehicle_parked_among_three_anchors():
     drive = Drive([(3600, 0, 0)])
     masts = masts_around(parked(48.0003, 11.0), 3)

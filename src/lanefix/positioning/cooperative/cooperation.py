@@ -64,7 +64,7 @@ def cooperate(
             )
         else:
             rows = np.sort(one.taken_seats % len(links))
-            journey = one.journey(links.received[rows[trust[rows] >= REJECTED]])
+            journey = one.journey(links.received[rows[trust[rows] >= REJECTED]], verdict)
             if isinstance(one.trip, Unplaced) and not journey.trip.reckoned.any():
                 unused = max(map(len, one.trip.sensors.odometry))
                 ledger.dropped(

@@ -124,7 +124,9 @@ class Member:
 
     def _estimates(self, sights: Sequence[Observed]) -> Estimates:
         sensors = [Observed(self.steps, self.steps.time), *self.fixes, *sights]
-        return Method(self.causal).estimate(self.start(), sensors, self.base.time, _WIDTHS if sights else ())[0]
+        # A receiver keeps the first pass near enough, and the rounds reweigh the readings anyway.
+        widths = () if self.standing_mps is None else _WIDTHS
+        return Method(self.causal).estimate(self.start(), sensors, self.base.time, widths)[0]
 
     @cached_property
     def _unaided_m2(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lanefix.core.arrays import Flags, Floats, Integers
-from lanefix.core.series import held, latest, taken
+from lanefix.core.series import held, latest, running_median, taken
 from lanefix.positioning.cooperative.link_model import HEIGHT, RANGE_SCALE
 from lanefix.positioning.cooperative.links import Ends, Links
 from lanefix.positioning.cooperative.member import Belief, Member
@@ -23,6 +23,7 @@ from lanefix.ranging.measurements import RANGE
 
 _ANCHORS_REMEMBERED = 12  # readings
 _YARDSTICK_SIGMAS = 25.0
+_PLAINLY, _RANGES_REMEMBERED, _MOST_MISFITS = 10.0, 25, 0.7
 
 
 @dataclass
@@ -145,7 +146,16 @@ class Participant:
         for seat in (seats.far, seats.reference):
             up_m[seat] = ends.height[seat] - own
 
-    def journey(self, heard_at: Floats) -> Journey:
+    def _unexplained_m(self, verdict: Verdict, times: Floats) -> Floats:
+        """Ranges that fit no place, as under an unsynchronised clock, say only that it is somewhere within reach."""
+        rows = np.sort(self.taken_seats % len(self.links))
+        rows = rows[(self.links.kind[rows] == RANGE) & np.isfinite(verdict.residual[rows])]
+        misfits = pl.Series(np.abs(verdict.residual[rows]) > _PLAINLY * self.links.sigma[rows])
+        share = misfits.rolling_mean(_RANGES_REMEMBERED, center=not self.causal).fill_null(0.0).to_numpy()
+        reach_m = running_median(self.links.value[rows], _RANGES_REMEMBERED, self.causal) * (share > _MOST_MISFITS)
+        return np.append(0.0, reach_m)[np.searchsorted(self.links.received[rows], times, side="right")]
+
+    def journey(self, heard_at: Floats, verdict: Verdict) -> Journey:
         """With its corrected track. `heard_at` is when each reading that counted became known, in order."""
         assert self.member is not None
         journey, track = self.member.journey, self.track()
@@ -155,7 +165,8 @@ class Participant:
             track.put(unaided, journey.trip.track.take(unaided))
         else:
             clear = np.where(track.sigma_heading < 1.0, track.heading, np.nan)
-            track = replace(track, heading=held(clear, self.causal))
+            covariance = track.covariance + self._unexplained_m(verdict, track.time)[:, None] ** 2 * (1, 1, 0)
+            track = replace(track, heading=held(clear, self.causal), covariance=covariance)
         since_s = track.time - np.append(-np.inf, heard_at)[np.searchsorted(heard_at, track.time, side="right")]
         return replace(
             journey,
