@@ -29,9 +29,7 @@ def locate(
     profile: Annotated[
         Literal["car", "robot"], typer.Option(help="A robot is slow, and may turn on the spot.")
     ] = "car",
-    path_loss: Annotated[
-        str | None, typer.Option(metavar="DBM_AT_1M,EXPONENT", help="For signal strengths that come without ranges.")
-    ] = None,
+    path_loss: options.PathLoss = None,
     policy: Annotated[Path | None, typer.Option(metavar="FILE", help="From lanefix train ranging.")] = None,
     driving_side: options.DrivingSide = None,
     vehicle_from: options.VehicleFrom = None,

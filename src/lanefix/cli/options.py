@@ -24,6 +24,9 @@ Columns = Annotated[
 VehicleFrom = Annotated[Literal["file", "folder"] | None, typer.Option(help="Make each file or folder a vehicle.")]
 
 MAP_HELP = "Roads as .osm.pbf, .osm (Lanelet2 too) or GeoJSON lines."
+PathLoss = Annotated[
+    str | None, typer.Option(metavar="DBM_AT_1M,EXPONENT", help="For signal strengths that come without ranges.")
+]
 DrivingSide = Annotated[
     Literal["left", "right"] | None, typer.Option(help="The side that traffic keeps to, where the map does not say.")
 ]

@@ -19,9 +19,7 @@ def ranging(
         list[Path] | None, typer.Argument(help="Ranges, with anchors or fixes. With none, simulated scenes.")
     ] = None,
     height: Annotated[float | None, typer.Option(help="Of the antennas above the ellipsoid, in metres.")] = None,
-    path_loss: Annotated[
-        str | None, typer.Option(metavar="DBM_AT_1M,EXPONENT", help="For rss_dbm, if it is not to be fitted.")
-    ] = None,
+    path_loss: options.PathLoss = None,
     seed: options.Seed = 1,
     date: options.Date = None,
     day_order: options.DayOrder = None,

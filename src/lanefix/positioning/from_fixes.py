@@ -18,7 +18,6 @@ from lanefix.positioning.readings import Fixes
 from lanefix.positioning.receiver import positions
 
 _GAINED_IN_LAG_MPS = 0.2  # the wheeled model leaves out the speed gained during a clock offset
-_UNSTATED_HEADING_RAD = np.radians(10.0)
 
 
 def baseline_from_fixes(fixes: Fixes, times: Floats, method: Method) -> Baseline:
@@ -36,12 +35,11 @@ def _coupling(fixes: Fixes, noise: FixNoise, trust: Floats) -> Coupling:
     velocity = fixes.speed[:, None] * np.column_stack([np.sin(fixes.course), np.cos(fixes.course)])
     sigma = np.hypot(noise.velocity, _GAINED_IN_LAG_MPS)
     direction = np.where(np.isnan(fixes.heading) & ~moving, fixes.course, fixes.heading)
-    sigma_heading = np.nan_to_num(fixes.sigma_heading, nan=_UNSTATED_HEADING_RAD)
     sensors = [Observed(positions(model.POSITION, fixes, noise, noise.drift, noise.drift), fixes.received, trust)]
     for kind, rows, values, sigmas in (
         (model.VELOCITY, moving, velocity, sigma[:, None]),
         (model.SPEED, ~moving & (fixes.speed > 1.0), fixes.speed, sigma),
-        (model.POINTING, np.isfinite(direction), direction, sigma_heading),
+        (model.POINTING, np.isfinite(direction), direction, fixes.heading_doubt),
     ):
         sensors.append(Observed(observations(kind, fixes.time[rows], values[rows], sigmas[rows]), fixes.received[rows]))
 

@@ -17,6 +17,8 @@ from lanefix.core.series import column_of, first_known, missing
 
 _UNSTATED_M = 2.5
 
+_UNSTATED_HEADING_RAD = np.radians(10.0)
+
 
 @dataclass(frozen=True)
 class Readings:
@@ -92,6 +94,11 @@ class Fixes(Readings):
     def direction(self) -> Floats:
         """The course, or else the heading."""
         return first_known(self.course, self.heading)
+
+    @property
+    def heading_doubt(self) -> Floats:
+        """The sigma of the heading, as stated or else as usual."""
+        return np.nan_to_num(self.sigma_heading, nan=_UNSTATED_HEADING_RAD)
 
     def steps_m(self) -> tuple[Floats, Floats]:
         """East and north from each fix to the next."""

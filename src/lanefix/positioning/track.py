@@ -10,7 +10,7 @@ from lanefix.core.geodesy import metres_per_radian, wrap_radians
 from lanefix.core.series import latest
 
 SLOWEST_MPS = 1e-3
-_CLOSE_ROWS_S = 3.0
+CLOSE_ROWS_S = 3.0  # over a longer step, velocities do not tell the path
 _PARKED_WANDER_M = 20.0
 
 
@@ -83,4 +83,4 @@ class Track:
         chords = self.take(slice(None, -1)).apart_m(self.take(slice(1, None)))
         chords[self.standing[:-1] & self.standing[1:] & (chords < _PARKED_WANDER_M)] = 0.0
         driven = dt * (speed[:-1] + speed[1:]) / 2
-        return np.append(0.0, np.where((dt <= _CLOSE_ROWS_S) & np.isfinite(driven), driven, chords))
+        return np.append(0.0, np.where((dt <= CLOSE_ROWS_S) & np.isfinite(driven), driven, chords))

@@ -17,7 +17,7 @@ from lanefix.core.series import latest
 from lanefix.estimation.events import Estimates, Events, observations
 from lanefix.estimation.model import Sensor, Step
 from lanefix.estimation.motion import add_acceleration
-from lanefix.positioning.track import Track
+from lanefix.positioning.track import CLOSE_ROWS_S, Track
 
 # The vehicle less the path, the rate of that, and the track less the vehicle.
 EAST, NORTH, EAST_RATE, NORTH_RATE, ERROR_EAST, ERROR_NORTH, ERROR_STATES = range(7)
@@ -27,7 +27,6 @@ GAIN_EAST, GAIN_NORTH, GAIN_BOTH, ERROR_KEPT, RATE_KEPT, RATE_GAIN, SLIP, ERROR_
 
 SILENT_S = 1.5
 _PERIOD_S = 0.5
-_CLOSE_ROWS_S = 3.0
 _SMOOTH_MEMORY_S, _ROUGH_MEMORY_S = 20.0, 0.5  # of an error in velocity
 _ERROR_MEMORY_S = (2.0, 200.0)
 _NEW_ERROR = 0.8  # a sigma that shrinks to less than this share of itself belongs to a new error
@@ -94,9 +93,9 @@ class TrackError(NamedTuple):
         dt, velocity, variance = np.diff(track.time, prepend=track.time[0]), track.velocity, track.variance_m2 / 2
         before = track.take(np.maximum(np.arange(len(dt)) - 1, 0))
         jumps = track.offset_from(before) - dt * (velocity + before.velocity) / 2
-        jumps *= causal & (dt <= _CLOSE_ROWS_S)
+        jumps *= causal & (dt <= CLOSE_ROWS_S)
         slip = _SLIP_M2_PER_M * np.abs(velocity) * dt + _JUMP_SHARE * np.abs(jumps) ** 2
-        slip += 10 * variance * (dt > _CLOSE_ROWS_S)  # over a long step, velocities say nothing of the path
+        slip += 10 * variance * (dt > CLOSE_ROWS_S)
 
         sigma, earlier = track.sigma_velocity, before.sigma_velocity
         memory_s = np.where(smooth_path, _SMOOTH_MEMORY_S, _ROUGH_MEMORY_S)
@@ -134,8 +133,12 @@ class Correction(NamedTuple):
     def of(cls, estimates: Estimates, jumped: Complexes) -> "Correction":
         mean, spread = estimates.mean, estimates.covariance
         covariance = np.column_stack([spread[:, EAST, EAST], spread[:, NORTH, NORTH], spread[:, EAST, NORTH]])
-        shift = mean[:, NORTH] + 1j * mean[:, EAST] - jumped
-        return cls(shift, mean[:, NORTH_RATE] + 1j * mean[:, EAST_RATE], covariance)
+        return cls.from_states(mean, covariance, jumped)
+
+    @classmethod
+    def from_states(cls, states: Floats, covariance: Floats, jumped: Complexes) -> "Correction":
+        shift = states[:, NORTH] + 1j * states[:, EAST] - jumped
+        return cls(shift, states[:, NORTH_RATE] + 1j * states[:, EAST_RATE], covariance)
 
     def applied(self, track: Track, key_times: Floats, effect: Floats, causal: bool) -> Track:
         """At each key, it has a share `effect` of its full effect."""

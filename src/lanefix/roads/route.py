@@ -106,11 +106,6 @@ class Route:
         }
 
 
-def legs_table(network: Network, trace: Trace, matched: Matched, vehicle: str, trip: int) -> pl.DataFrame:
-    """One trip's `Route.legs`."""
-    return Route(network, [MatchedTrip(vehicle, trip, trace, matched)]).legs
-
-
 def route_lengths(legs: pl.DataFrame) -> dict[str, float]:
     """The whole distance, and the parts of it that deserve a look."""
     length_m = pl.col("length_m")

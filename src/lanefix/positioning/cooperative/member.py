@@ -91,6 +91,10 @@ class Member:
         heights = np.where(base.variance_m2 < 2 * SURVEYED_M**2, journey.trip.height[keys], np.nan)
         return cls(journey, causal, keys, error.jumped, np.zeros(len(keys), bool), headings, heights, steps, [], sigmas)
 
+    @property
+    def has_receiver(self) -> bool:
+        return self.standing_mps is None
+
     @cached_property
     def base(self) -> Track:
         """At the keys."""
@@ -107,7 +111,7 @@ class Member:
     def start(self) -> Filter:
         # Just before the first key, so that it too opens a step.
         began, policy = self.base.time[0] - 1e-3, Policy(CAUSAL_WIDTH)
-        levels = (np.arange(model.LEVELS) == 0) | (self.standing_mps is not None)
+        levels = (np.arange(model.LEVELS) == 0) | (not self.has_receiver)
         modes = np.append(levels, 0.05 * levels)
         return Filter(LINKED, began, 0 * self.sigmas, np.diag(self.sigmas**2), policy=policy, modes=modes)
 
@@ -116,7 +120,7 @@ class Member:
         estimates = self._estimates(sights)
         variances = np.abs(np.diagonal(estimates.covariance, axis1=1, axis2=2))
         variance_m2 = position_variance(estimates)
-        if self.standing_mps is None:
+        if self.has_receiver:
             gained = np.maximum(1 / variance_m2 - 1 / self._unaided_m2, 0.0)
             caution = 1 / (variance_m2 * (1 / self.base.variance_m2 + gained / caution))
         covariance = Correction.of(estimates, self.jumped).covariance * caution[:, None]
@@ -125,7 +129,7 @@ class Member:
     def _estimates(self, sights: Sequence[Observed]) -> Estimates:
         sensors = [Observed(self.steps, self.steps.time), *self.fixes, *sights]
         # A receiver keeps the first pass near enough, and the rounds reweigh the readings anyway.
-        widths = () if self.standing_mps is None else _WIDTHS
+        widths = () if self.has_receiver else _WIDTHS
         return Method(self.causal).estimate(self.start(), sensors, self.base.time, widths)[0]
 
     @cached_property
@@ -155,14 +159,13 @@ class Member:
     def track(self, belief: Belief) -> Track:
         """At the journey's rows."""
         base, states, times, causal = self.journey.trip.track, belief.states, self.base.time, self.causal
-        shift = states[:, NORTH] + 1j * states[:, EAST] - self.jumped
-        rate = states[:, NORTH_RATE] + 1j * states[:, EAST_RATE]
+        correction = Correction.from_states(states, belief.covariance, self.jumped)
         sigma_rate = np.sqrt(belief.variances[:, [EAST_RATE, NORTH_RATE]].mean(axis=1))
         if self.standing_mps is None:
-            track = Correction(shift, rate, belief.covariance).applied(base, times, np.ones(len(times)), causal)
+            track = correction.applied(base, times, np.ones(len(times)), causal)
             sigma_heading = between(sigma_rate, times, base.time, causal) / np.maximum(np.abs(track.speed), SLOWEST_MPS)
             return replace(track, sigma_heading=np.where(track.standing, base.sigma_heading, sigma_heading))
-        parts = shift, rate, belief.covariance, states[:, TURN], states[:, SCALE], belief.variances[:, TURN], sigma_rate
+        parts = *correction, states[:, TURN], states[:, SCALE], belief.variances[:, TURN], sigma_rate
         shift, rate, covariance, turn, scale, unsure, sigma_rate = (between(p, times, base.time, causal) for p in parts)
         key = latest(times, base.time)
         wheeled, stretch = self.wheeled[np.minimum(key + (not causal), len(times) - 1)], (1 + scale) * np.exp(1j * turn)

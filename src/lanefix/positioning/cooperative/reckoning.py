@@ -22,7 +22,6 @@ from lanefix.positioning.trip import Trip
 _REPORTING_S = 2.0
 _STILL_MPS, _STILL_RADPS = 1e-3, 0.02
 _FIX_MEMORY_S, _FIX_WHITE_SHARE = 60.0, 0.4
-_UNSTATED_HEADING_RAD = np.radians(10.0)
 _VELOCITY_MEMORY_S = 60.0
 _UNSEEN_RAD2_PER_S, _LAG_S = 0.05, 0.15
 _ODOMETRY_LEVEL_S, _ACCELERATION_LEVEL_S = 600.0, 10.0
@@ -60,7 +59,7 @@ def stated_bearing(fixes: Fixes, profile: Profile) -> Bearing | None:
     if not len(given):
         return None
     first = given[np.argmin(fixes.received[given])]
-    sigma = np.nan_to_num(fixes.sigma_heading[first], nan=_UNSTATED_HEADING_RAD)
+    sigma = fixes.heading_doubt[first]
     return Bearing(fixes.received[first], heading[first], 2 * sigma)
 
 
@@ -149,6 +148,6 @@ def _fix_sensors(member: Member, fixes: Fixes) -> list[Observed]:
     places = member.placed(fixes.time, fixes.received, np.radians(fixes.lon), np.radians(fixes.lat), sigma)
     aimed = np.isfinite(fixes.heading) & member.wheeled[np.searchsorted(member.base.time, places.events.time)]
     aimed &= fixes.time >= member.headings[0].min(initial=np.inf)
-    time, sigma = places.events.time[aimed], np.nan_to_num(fixes.sigma_heading[aimed], nan=_UNSTATED_HEADING_RAD)
+    time, sigma = places.events.time[aimed], fixes.heading_doubt[aimed]
     headings = observations(model.POINTING, time, fixes.heading[aimed], sigma, places.events.context[aimed])
     return [places, Observed(headings, places.received[aimed])]

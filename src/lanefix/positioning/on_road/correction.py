@@ -12,7 +12,7 @@ from lanefix.core.series import joined, latest, taken
 from lanefix.positioning.on_road.alignment import Alignment
 from lanefix.positioning.on_road.lane_keeping import Keeping, keep_lanes
 from lanefix.positioning.on_road.spreading import spread_evenly
-from lanefix.positioning.track import Track
+from lanefix.positioning.track import CLOSE_ROWS_S, Track
 from lanefix.positioning.track_error import SILENT_S, Correction, between, key_rows
 from lanefix.roads.matching import Stream, match_trace
 from lanefix.roads.roadmap import RoadMap
@@ -20,7 +20,6 @@ from lanefix.roads.trace import Matched, Trace
 
 PIECE_ROWS, _OVERLAP_ROWS = 50_000, 1_500  # bound the working memory
 _LOST_M = 15.0  # a coasting track's sigma, beyond which the route says more than the track does
-_SPARSE_S = 3.0
 _LIKELY_ROAD = 0.5
 _GUESSED_LANES_RIGHT = 0.7
 _IN_NO_LANE = 0.05
@@ -48,7 +47,7 @@ def follow_roads(roads: RoadMap, track: Track, reckoned: Flags, silence_s: Float
     carried = lost & (road.probability > _LIKELY_ROAD)
     unread = road._replace(probability=road.probability * ~carried)
     # Sparse fixes count as coasting: else their precise velocities would pass for proof that an error lasts.
-    sparse = np.diff(coarse.time, prepend=coarse.time[0]) > _SPARSE_S
+    sparse = np.diff(coarse.time, prepend=coarse.time[0]) > CLOSE_ROWS_S
     keeping = _in_pieces(coarse, reckoned[keys] | coasting | sparse, unread, causal)
     corrected = Correction(*keeping[:3]).applied(track, coarse.time, keeping.effect, causal)
     if carried.any():
